@@ -1,0 +1,19 @@
+/* The two ways to count a command exactly. Both fill in the profile's counts, exit, signal,
+ * partial and warnings, and leave the program's standard streams alone. */
+#ifndef TARE_COLLECT_COUNT_H
+#define TARE_COLLECT_COUNT_H
+
+#include "base/error.h"
+#include "profile/profile.h"
+
+struct count_options {
+    char *const *command; /* argv, ending in NULL */
+};
+
+/* On failure, error->status is 125, 126 or 127, and the profile is not worth keeping. */
+bool count_translated(const struct count_options *options, struct profile *profile,
+                      struct error *error);
+bool count_stepped(const struct count_options *options, struct profile *profile,
+                   struct error *error);
+
+#endif

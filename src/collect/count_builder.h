@@ -1,0 +1,69 @@
+/* Turns addresses and counts, from the engine or the stepper, into a profile with names. */
+#ifndef TARE_COLLECT_COUNT_BUILDER_H
+#define TARE_COLLECT_COUNT_BUILDER_H
+
+#include <stdint.h>
+#include <sys/stat.h>
+
+#include "profile/profile.h"
+#include "wire/run.h"
+
+enum mapping_kind {
+    MAPPING_FILE,
+    MAPPING_VDSO,      /* the same image as this process's own vDSO */
+    MAPPING_GENERATED, /* anonymous memory, or a file that is not ELF */
+};
+
+/* Executable memory of one process. */
+struct count_mapping {
+    enum mapping_kind kind;
+    int pid; /* whose /tmp/perf-PID.map names generated code */
+    uint64_t start;
+    uint64_t file_offset; /* of start */
+    const char *path;
+    /* The file that was mapped. If path is another file by now, it gives no names. */
+    uint64_t device, inode, file_size, modified_ns;
+};
+
+/* Runs may overlap, repeat, and cross from one function into the next. */
+struct count_run {
+    uint32_t mapping; /* from count_builder_add_mapping */
+    uint64_t address;
+    const uint8_t *code; /* valid only during the call */
+    uint32_t size;
+    uint32_t instructions, loads, stores; /* of one pass */
+    enum run_ending ending;
+    uint64_t count;          /* passes */
+    uint64_t taken;          /* ENDS_CONDITIONAL: passes that branched */
+    uint64_t rep_iterations; /* of the last instruction, over all passes; count may be 0 */
+    /* A direct branch's target. For an indirect one through `slot`, the slot's last value. */
+    uint64_t target;
+    uint32_t target_mapping; /* COUNT_NO_MAPPING if unknown */
+    uint64_t slot;           /* the address in jmp or call *slot(%rip), else 0 */
+};
+
+#define COUNT_NO_MAPPING UINT32_MAX
+
+struct count_builder;
+
+struct count_builder *count_builder_new(struct profile *profile);
+
+/* Takes over the descriptor of a file that a mapping may name later, so it survives deletion. */
+void count_builder_offer_file(struct count_builder *builder, int fd);
+
+/* Reads the file's symbols on first sight, so call it early, while the program still runs.
+ * Equal mappings get the same number, so that many forks of one program take no more memory. */
+uint32_t count_builder_add_mapping(struct count_builder *builder,
+                                   const struct count_mapping *mapping);
+
+/* Equal runs of one module are merged, whichever process ran them at whichever address. */
+void count_builder_add_run(struct count_builder *builder, const struct count_run *run);
+
+/* Adds to the thread's total; one thread may be reported in several parts. */
+void count_builder_add_thread(struct count_builder *builder, int pid, int tid,
+                              uint64_t instructions);
+
+/* Fills in the profile's totals, modules, functions and threads, and frees the builder. */
+void count_builder_finish(struct count_builder *builder);
+
+#endif
