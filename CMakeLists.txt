@@ -1,6 +1,9 @@
 cmake_minimum_required(VERSION 3.20)
 project(tare VERSION 0.1.0 LANGUAGES C ASM)
 
+option(TARE_WERROR "Treat compiler warnings as errors" OFF)
+option(TARE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "" FORCE)
 endif()
@@ -10,14 +13,34 @@ include(CTest)
 include(GNUInstallDirs)
 
 add_compile_definitions(_GNU_SOURCE)
-add_compile_options($<$<COMPILE_LANGUAGE:C>:-Wall$<SEMICOLON>-Wextra$<SEMICOLON>-Wconversion>)
+add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wconversion>")
+if(TARE_WERROR)
+  add_compile_options($<$<COMPILE_LANGUAGE:C,CXX>:-Werror>)
+endif()
 include_directories(src)
 
 # The build tree has the installed tree's shape, so tare finds its engine the same way in both.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/bin)
 
-foreach(layer base wire x86 engine profile symbols collect render cli)
-  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/src/${layer}/CMakeLists.txt)
-    add_subdirectory(src/${layer})
-  endif()
-endforeach()
+function(add_layers)
+  foreach(layer ${ARGN})
+    if(EXISTS ${PROJECT_SOURCE_DIR}/src/${layer}/CMakeLists.txt)
+      add_subdirectory(src/${layer})
+    endif()
+  endforeach()
+endfunction()
+
+# The engine has no libc for a sanitizer to stand on, so it comes before their flags.
+add_layers(engine)
+if(TARE_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+set(TARE_LAYERS base wire x86 counters regions profile symbols memory collect explain render cli)
+add_layers(${TARE_LAYERS})
+
+install(FILES LICENSE THIRD-PARTY.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
+
+if(BUILD_TESTING)
+  add_subdirectory(tests)
+endif()

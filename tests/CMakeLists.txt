@@ -1,0 +1,42 @@
+# Every file is found by its name, and is one test: unit/test_json.c is "unit/json", and
+# count/test_signals.py is "count/signals".
+
+find_library(CMOCKA_LIBRARY cmocka REQUIRED)
+# The system's Python comes first: it is the one that Debian's python3-* packages extend.
+find_program(TARE_PYTHON python3 HINTS /usr/bin REQUIRED)
+
+set(layer_libraries)
+foreach(layer ${TARE_LAYERS})
+  if(TARGET tare_${layer})
+    list(PREPEND layer_libraries tare_${layer})
+  endif()
+endforeach()
+
+function(test_name variable path)
+  string(REGEX REPLACE "/test_(.*)\\.[a-z]+$" "/\\1" name ${path})
+  set(${variable} ${name} PARENT_SCOPE)
+endfunction()
+
+file(GLOB unit_tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} unit/test_*.c)
+foreach(path ${unit_tests})
+  test_name(name ${path})
+  get_filename_component(target ${path} NAME_WE)
+  add_executable(${target} ${path})
+  target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+  target_link_libraries(${target} PRIVATE ${layer_libraries} ${CMOCKA_LIBRARY})
+  set_target_properties(${target} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  add_test(NAME ${name} COMMAND ${target})
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300)
+endforeach()
+
+set(python_environment
+  TARE=${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/tare
+  PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}
+  PYTHONDONTWRITEBYTECODE=1)
+file(GLOB python_tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */test_*.py)
+foreach(path ${python_tests})
+  test_name(name ${path})
+  add_test(NAME ${name} COMMAND ${TARE_PYTHON} -m support ${CMAKE_CURRENT_SOURCE_DIR}/${path})
+  set_tests_properties(${name} PROPERTIES
+    SKIP_RETURN_CODE 77 TIMEOUT 3600 ENVIRONMENT "${python_environment}")
+endforeach()
