@@ -1,0 +1,30 @@
+/* Allocation that never returns NULL: it ends tare with one line and status 125 instead. */
+#ifndef TARE_BASE_ALLOC_H
+#define TARE_BASE_ALLOC_H
+
+#include <stdarg.h>
+#include <stddef.h>
+
+void *xmalloc(size_t size) __attribute__((returns_nonnull));
+void *xcalloc(size_t count, size_t size) __attribute__((returns_nonnull));
+void *xreallocarray(void *memory, size_t count, size_t size) __attribute__((returns_nonnull));
+char *xstrdup(const char *text) __attribute__((returns_nonnull));
+char *xasprintf(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
+char *xvasprintf(const char *format, va_list arguments)
+    __attribute__((format(printf, 1, 0), returns_nonnull));
+
+/* Many small pieces that are freed together. Starts as {0}. */
+struct arena {
+    struct arena_block *newest;
+    size_t used, size;
+};
+
+void *arena_alloc(struct arena *arena, size_t size) __attribute__((returns_nonnull));
+/* Copies `length` bytes and ends them with a NUL. */
+char *arena_text(struct arena *arena, const char *text, size_t length);
+char *arena_strdup(struct arena *arena, const char *text);
+char *arena_printf(struct arena *arena, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+void arena_free(struct arena *arena);
+
+#endif
