@@ -28,7 +28,7 @@
 
 /* Declares `item` and points it at each item in turn. */
 #define array_each(item, array)                                                                    \
-    for (__typeof__((array)->items)(item) = (array)->items;                                        \
+    for (__typeof__ (&*(array)->items)(item) = (array)->items;                                     \
          (item) && (item) < (array)->items + (array)->count; (item)++)
 
 #define array_free(array)                                                                          \
