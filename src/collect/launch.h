@@ -7,6 +7,13 @@
 #include "base/error.h"
 #include "profile/profile.h"
 
+/* tare's exit status when the program has none. */
+enum {
+    LAUNCH_OWN_FAILURE = 125,
+    LAUNCH_NOT_EXECUTABLE = 126,
+    LAUNCH_NOT_FOUND = 127,
+};
+
 /* Searches PATH as a shell does. Returns a path to free, or NULL with status 126 or 127. */
 char *launch_find(const char *name, struct error *error);
 
@@ -15,8 +22,13 @@ char *launch_find(const char *name, struct error *error);
 char *launch_find_countable(const char *name, struct error *error);
 
 /* Like fork. The child has the signal mask and dispositions that tare was started with. Until
- * launch_finish, the parent outlives Ctrl-C and passes on signals that were sent to it alone. */
+ * launch_finish, the parent outlives Ctrl-C, passes on signals that were sent to it alone, and
+ * stops when the child does. Its handlers, one for SIGCHLD among them, can cause EINTR. */
 pid_t launch_fork(struct error *error);
+
+/* Stops tare as the program has stopped, so that the shell sees it. Only for a tracer that blocks
+ * SIGCHLD; otherwise it happens by itself. */
+void launch_mirror_stop(int signal_number);
 
 /* Notes the program's wait status in the profile, and undoes launch_fork's signal set-up. */
 void launch_finish(int wait_status, struct profile *profile);

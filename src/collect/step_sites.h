@@ -1,0 +1,61 @@
+/* The stepper's counts: one site for each instruction that it has seen. */
+#ifndef TARE_COLLECT_STEP_SITES_H
+#define TARE_COLLECT_STEP_SITES_H
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+#include "collect/count_builder.h"
+#include "x86/instruction.h"
+
+struct step_site {
+    struct count_run run; /* of one instruction */
+    uint8_t code[ZYDIS_MAX_INSTRUCTION_LENGTH];
+    ZydisDecodedInstruction instruction;
+    bool rep;
+};
+
+struct step_range {
+    uint64_t start, end, file_offset;
+    char *path;
+    uint32_t mapping; /* COUNT_NO_MAPPING until first needed */
+};
+
+/* One thread's view of its memory. */
+struct step_space {
+    pid_t pid, tid;
+    int memory_fd;
+    struct step_range *ranges; /* the executable ones */
+    size_t range_count;
+    uint64_t generation;
+};
+
+struct step_sites {
+    struct count_builder *builder;
+    ZydisDecoder decoder;
+    void *tree;
+    uint64_t generation; /* add one when any process may have changed its mappings */
+};
+
+void step_sites_init(struct step_sites *sites, struct count_builder *builder);
+
+/* Hands every site to the builder, and frees it. */
+void step_sites_finish(struct step_sites *sites);
+
+/* The instruction that is at this address now, or NULL if there is none that could run. */
+struct step_site *step_site_at(struct step_sites *sites, struct step_space *space,
+                               uint64_t address);
+
+/* Notes where the site's slot points now. */
+void step_site_read_slot(struct step_sites *sites, struct step_space *space,
+                         struct step_site *site);
+
+/* Open it again after exec. Returns false, with errno set, if the memory cannot be read. */
+bool step_space_open(struct step_space *space, pid_t tid);
+void step_space_close(struct step_space *space);
+
+/* The builder's number for the mapping at this address, or COUNT_NO_MAPPING. */
+uint32_t step_space_mapping(struct step_space *space, const struct step_sites *sites,
+                            uint64_t address);
+
+#endif
