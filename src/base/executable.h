@@ -18,6 +18,7 @@ enum executable_verdict {
 
 #define EXECUTABLE_MAX_SCRIPTS 5
 #define EXECUTABLE_LINE_SIZE 256
+#define EXECUTABLE_MAX_SEGMENTS 128
 
 struct executable {
     enum executable_verdict verdict;

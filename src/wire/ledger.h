@@ -1,0 +1,47 @@
+/* The memory that tare shares with every engine of one run: one sparse file, cut into extents.
+ * Extent 0 is this header. Any other is a record (record.h) or one thread's counters. */
+#ifndef TARE_WIRE_LEDGER_H
+#define TARE_WIRE_LEDGER_H
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+
+#define EXTENT_SIZE (UINT64_C(64) << 20)
+#define MAX_EXTENTS 65536
+
+enum extent_state { EXTENT_FREE, EXTENT_CLAIMED, EXTENT_RECORD };
+
+struct engine_options {
+    uint32_t cache_size; /* bytes; 0 for the default */
+    bool eager;          /* recompile after a few runs */
+    bool baseline;       /* assume the oldest x86-64 */
+    bool trace;          /* print each translation */
+};
+
+/* The first message on a connection to tare, which may carry a descriptor. */
+struct request {
+    uint8_t token[16];
+    enum { REQUEST_ENGINE, REQUEST_KEEP_FILE } kind;
+};
+
+/* The descriptors that answer REQUEST_ENGINE. */
+enum { ENGINE_FD, LEDGER_FD, ZYDIS_FD, ENGINE_FD_COUNT };
+
+struct ledger {
+    struct engine_options options;
+    struct sockaddr_un address; /* where tare listens */
+    socklen_t address_size;
+    uint8_t token[16];
+    _Atomic bool closed;     /* tare has read all that it will */
+    _Atomic bool overflowed; /* some counts found no extent */
+    _Atomic bool failed;     /* an engine stopped, and `failure` says why */
+    char failure[512];
+    uint32_t extent_count;
+    _Atomic uint32_t extents_used; /* no extent from here on was ever claimed */
+    _Atomic uint8_t extents[MAX_EXTENTS];
+};
+
+#endif

@@ -1,0 +1,122 @@
+/* What one engine counted between two of: start, fork, cache flush, exec and exit. It is a log of
+ * entries that say what each counter means. tare can read it whenever and however the engine ends. */
+#ifndef TARE_WIRE_RECORD_H
+#define TARE_WIRE_RECORD_H
+
+#include "wire/ledger.h"
+#include "wire/flow.h"
+#include "wire/run.h"
+
+#define MAX_COUNTERS (UINT32_C(4) << 20)
+#define RECORD_LOG_SIZE (UINT32_C(47) << 20)
+#define RECORD_NONE UINT32_MAX
+
+enum record_state {
+    RECORD_OPEN,
+    RECORD_EXECUTING, /* whole, unless its execve fails */
+    RECORD_FINISHED,
+};
+
+struct record {
+    _Atomic uint32_t state;
+    _Atomic uint32_t log_size;
+    _Atomic uint32_t counter_count;
+    int32_t pid;
+    uint8_t log[RECORD_LOG_SIZE];
+    /* The instructions that one tick of each counter stands for; some are negative. */
+    int32_t weights[MAX_COUNTERS];
+};
+
+_Static_assert(sizeof(struct record) <= EXTENT_SIZE, "a record fills at most one extent");
+
+enum entry_kind { ENTRY_MAPPING, ENTRY_BLOCK, ENTRY_UNIT, ENTRY_STOP, ENTRY_THREAD, ENTRY_WARNING };
+
+/* Mappings, blocks and units are each numbered from 0, in the order of the log. */
+struct entry {
+    uint32_t kind : 8;
+    uint32_t size : 24; /* a multiple of 8 */
+};
+
+enum origin_kind { ORIGIN_FILE, ORIGIN_VDSO, ORIGIN_GENERATED };
+
+/* Where mapped code came from. */
+struct code_origin {
+    uint64_t start, file_offset;
+    uint64_t device, inode, file_size, modified_ns;
+    uint64_t kind;
+};
+
+struct mapping_entry {
+    struct entry entry;
+    struct code_origin origin;
+    char path[];
+};
+
+struct run_size {
+    uint16_t bytes;
+    uint8_t instructions, loads, stores;
+};
+
+/* `counter` counts the block's starts in the first tier. The counter after it has the times that
+ * a conditional branch fell through there, or the rep iterations in both tiers. */
+struct block_entry {
+    struct entry entry;
+    uint32_t mapping;
+    uint64_t address;
+    uint64_t target; /* of a direct branch; or the value last seen in its slot */
+    uint32_t counter;
+    uint32_t target_mapping;
+    int32_t slot; /* of jmp or call *slot(%rip), relative to the block's end; or 0 */
+    struct run_size size;
+    uint8_t ending; /* enum run_ending */
+    bool rep;
+    uint8_t code[];
+};
+
+/* Blocks compiled together. Its edges are followed by the block number of each node. */
+struct unit_entry {
+    struct entry entry;
+    uint16_t node_count, edge_count;
+    struct flow_edge edges[];
+};
+
+static inline uint32_t *unit_entry_blocks(const struct unit_entry *unit)
+{
+    return (uint32_t *)(unit->edges + unit->edge_count);
+}
+
+/* Counts the times that a thread left a block after running only `prefix`. */
+struct stop_entry {
+    struct entry entry;
+    uint32_t block;
+    uint32_t unit; /* RECORD_NONE in the first tier */
+    uint32_t counter;
+    uint16_t node;
+    struct run_size prefix;
+    bool counted; /* the block had been counted as if it ran to its end */
+};
+
+/* A thread takes over an extent of counters, which stood at `instructions_before`. */
+struct thread_entry {
+    struct entry entry;
+    uint32_t extent;
+    int32_t pid, tid;
+    uint64_t instructions_before;
+};
+
+struct warning_entry {
+    struct entry entry;
+    char text[]; /* empty if withdrawn */
+};
+
+static inline uint64_t record_instructions(const struct record *record, const uint64_t *counters,
+                                           uint32_t first, uint32_t end)
+{
+    uint64_t sum = 0;
+
+    for (uint32_t i = first; i < end; i++)
+        sum += counters[i] * (uint64_t)(int64_t)record->weights[i];
+    return sum;
+}
+
+#endif
