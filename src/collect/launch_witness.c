@@ -98,9 +98,9 @@ pid_t witness_start(pid_t program)
 
 void witness_end(void)
 {
-    if (witness > 0 && waitpid(witness, NULL, __WCLONE | WNOHANG) == 0) {
+    if (witness > 0 && waitpid(witness, NULL, __WALL | WNOHANG) == 0) {
         kill(witness, SIGKILL);
-        waitpid(witness, NULL, __WCLONE);
+        waitpid(witness, NULL, __WALL);
     }
     if (channel >= 0)
         close(channel);
