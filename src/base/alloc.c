@@ -5,7 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { ARENA_BLOCK_SIZE = 64 * 1024 };
+enum {
+    ARENA_BLOCK_SIZE = 64 * 1024
+};
 
 struct arena_block {
     struct arena_block *older;

@@ -5,13 +5,16 @@
 #include <stdarg.h>
 #include <stddef.h>
 
-void *xmalloc(size_t size) __attribute__((returns_nonnull));
-void *xcalloc(size_t count, size_t size) __attribute__((returns_nonnull));
-void *xreallocarray(void *memory, size_t count, size_t size) __attribute__((returns_nonnull));
-char *xstrdup(const char *text) __attribute__((returns_nonnull));
-char *xasprintf(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
-char *xvasprintf(const char *format, va_list arguments)
-    __attribute__((format(printf, 1, 0), returns_nonnull));
+/* libiberty, which we link for its demanglers, has symbols of these names. */
+#define ALLOCATOR(name) __asm__("tare_" #name) __attribute__((returns_nonnull))
+
+void *xmalloc(size_t size) ALLOCATOR(xmalloc);
+void *xcalloc(size_t count, size_t size) ALLOCATOR(xcalloc);
+void *xreallocarray(void *memory, size_t count, size_t size) ALLOCATOR(xreallocarray);
+char *xstrdup(const char *text) ALLOCATOR(xstrdup);
+char *xasprintf(const char *format, ...) ALLOCATOR(xasprintf) __attribute__((format(printf, 1, 2)));
+char *xvasprintf(const char *format, va_list arguments) ALLOCATOR(xvasprintf)
+    __attribute__((format(printf, 1, 0)));
 
 /* Many small pieces that are freed together. Starts as {0}. */
 struct arena {

@@ -4,7 +4,9 @@
 #include <string.h>
 #include <sys/param.h>
 
-enum { LONGEST_WORD = 127 };
+enum {
+    LONGEST_WORD = 127
+};
 
 /* Insertions, deletions, replacements and swaps of neighbours that turn one into the other. */
 static size_t edit_distance(const char *a, const char *b)

@@ -5,7 +5,10 @@
 
 #include "base/alloc.h"
 
-enum { DIGIT_BITS = 11, DIGITS = 1 << DIGIT_BITS };
+enum {
+    DIGIT_BITS = 11,
+    DIGITS = 1 << DIGIT_BITS
+};
 
 /* Items can be large, so half a key at a time is sorted with an index, and each item moves once. */
 struct ticket {

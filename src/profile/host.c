@@ -13,7 +13,10 @@
 /* Not /proc/cpuinfo: reading that can wait for every core to report its frequency. */
 static void note_processor(struct profile *profile)
 {
-    enum { FIRST_BRAND_LEAF = 2, BRAND_LEAVES = 3 };
+    enum {
+        FIRST_BRAND_LEAF = 2,
+        BRAND_LEAVES = 3
+    };
     unsigned words[4 * BRAND_LEAVES + 1] = {0};
     for (size_t i = 0; i < BRAND_LEAVES; i++)
         __cpuid(0x80000000U + FIRST_BRAND_LEAF + (unsigned)i, words[4 * i], words[4 * i + 1],

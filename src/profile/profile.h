@@ -65,7 +65,12 @@ struct profile_line {
 };
 
 /* Stored in profiles: only append. */
-enum module_kind { MODULE_FILE, MODULE_VDSO, MODULE_GENERATED, MODULE_KIND_LIMIT };
+enum module_kind {
+    MODULE_FILE,
+    MODULE_VDSO,
+    MODULE_GENERATED,
+    MODULE_KIND_LIMIT
+};
 
 typedef ARRAY(struct profile_run) run_array;
 

@@ -1,0 +1,48 @@
+/* tare count */
+#include "collect/count.h"
+#include "cli/measurement.h"
+
+static bool count(const struct count_options *options, bool step, struct measurement *measurement)
+{
+    if (step)
+        return count_stepped(options, &measurement->profile, &measurement->error);
+#ifdef TARE_HAS_TRANSLATOR
+    return count_translated(options, &measurement->profile, &measurement->error);
+#else
+    return fail(&measurement->error, "this build of tare has no translator; use --step");
+#endif
+}
+
+static int run(const struct command *command, char **arguments)
+{
+    struct measurement measurement = MEASUREMENT(command);
+    struct count_options options = {0};
+    bool step = false;
+    const struct flag flags[] = {
+        MEASUREMENT_FLAGS(&measurement),
+        {"step", .help = "single-step with ptrace: very slow, for checking", .given = &step},
+        {0},
+    };
+    options.command = flags_before_program(command, flags, arguments);
+    if (!options.command[0])
+        command_misused(command, "no program to count; try: tare count -- ls -l");
+    return measurement_end(&measurement, measurement_begin(&measurement, options.command) &&
+                                             count(&options, step, &measurement));
+}
+
+const struct command count_command = {
+    .name = "count",
+    .summary = "count a program's instructions exactly, by function",
+    .usage = "[FLAGS] -- PROGRAM [ARGUMENTS...]",
+    .description =
+        "Runs a program and counts its instructions, loads, stores and branches exactly.\n"
+        "It needs no hardware counters, no root and no rebuild. The summary goes to\n"
+        "standard error, and the previous " DEFAULT_PROFILE " is kept as " PREVIOUS_PROFILE ".\n"
+        "\n"
+        "The exit status is the program's (128+N for signal N), or 125 if tare failed,\n"
+        "126 if the program cannot be run, and 127 if it was not found.\n",
+    .examples = "  tare count -- sqlite3 :memory: '.read work.sql'\n"
+                "  tare count -o before.tare --top 20 -- ./parser input.json\n",
+    .failure_status = STATUS_TARE_FAILED,
+    .run = run,
+};

@@ -1,0 +1,352 @@
+/* Takes in mappings and runs. count_functions.c and count_calls.c make sense of them. */
+#include "collect/count_builder.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "collect/count_module.h"
+#include "symbols/debug_file.h"
+#include "symbols/elf_layout.h"
+#include "symbols/lines.h"
+
+/* Runs pile up unmerged until they have doubled, which costs less than a table of them. */
+enum {
+    FEWEST_RUNS_TO_MERGE = 64 * 1024
+};
+
+/* Compared as bytes, so it has no padding. */
+struct mapping {
+    uint64_t start, file_offset;
+    uint32_t module;
+    int pid; /* only for generated code */
+};
+
+struct count_builder {
+    struct profile *profile;
+    ARRAY(struct count_module) modules;
+    ARRAY(struct mapping) mappings;
+    ARRAY(struct image *) offered;
+    struct map mapping_numbers; /* from a mapping's hash to its index plus 1 */
+    struct map thread_numbers;  /* from pid and tid to an index plus 1 */
+};
+
+struct count_builder *count_builder_new(struct profile *profile)
+{
+    struct count_builder *builder = xcalloc(1, sizeof *builder);
+    builder->profile = profile;
+    return builder;
+}
+
+static uint32_t find_module(const struct count_builder *builder, enum module_kind kind,
+                            const struct file_identity *identity)
+{
+    for (uint32_t i = 0; i < builder->modules.count; i++)
+        if (builder->profile->modules.items[i].kind == kind &&
+            file_identity_equal(&builder->modules.items[i].identity, identity))
+            return i;
+    return PROFILE_NONE;
+}
+
+static struct image **find_offered(const struct count_builder *builder,
+                                   const struct file_identity *identity)
+{
+    array_each (image, &builder->offered)
+        if (file_identity_equal(&(*image)->identity, identity))
+            return image;
+    return NULL;
+}
+
+static struct image *image_from_offer(int fd)
+{
+    char link[64];
+    char path[4096];
+    snprintf(link, sizeof link, "/proc/self/fd/%d", fd);
+    ssize_t length = readlink(link, path, sizeof path - 1);
+    path[length > 0 ? length : 0] = '\0';
+    return image_from_fd(fd, path);
+}
+
+void count_builder_offer_file(struct count_builder *builder, int fd)
+{
+    struct stat status;
+    if (fstat(fd, &status) == 0) {
+        struct file_identity identity = file_identity(&status);
+        bool known = find_module(builder, MODULE_FILE, &identity) != PROFILE_NONE ||
+                     find_offered(builder, &identity);
+        struct image *image = known ? NULL : image_from_offer(fd);
+        if (image)
+            array_push(&builder->offered, image);
+    }
+    close(fd);
+}
+
+static struct image *open_file(struct count_builder *builder, const char *path,
+                               const struct file_identity *identity)
+{
+    struct image **offered = find_offered(builder, identity);
+    if (offered) {
+        struct image *image = *offered;
+        *offered = builder->offered.items[--builder->offered.count];
+        free(image->path);
+        image->path = xstrdup(path);
+        return image;
+    }
+    struct image *image = image_from_path(path);
+    if (image && file_identity_equal(&image->identity, identity))
+        return image;
+    image_free(image);
+    return NULL;
+}
+
+static void warn_nameless(struct profile *profile, const char *path)
+{
+    profile_warn(profile,
+                 "%s was changed, deleted or unreadable when tare came to read it, so its "
+                 "functions are counted as one; leave it in place during the run to get names",
+                 path);
+}
+
+static void read_symbols(struct count_module *module, struct profile_module *stored,
+                         struct arena *arena)
+{
+    static const char *const offset_tables[] = {".got", ".got.plt"};
+    const struct image *image = module->image;
+    if (!image_section_of_type(image, SHT_SYMTAB) || !image_section(image, ".debug_line"))
+        module->debug = debug_file_for(image);
+    elf_layout(&module->layout, image, module->debug);
+    for (size_t i = 0; i < LENGTH(offset_tables); i++) {
+        const Elf64_Shdr *table = elf64_getshdr(image_section(image, offset_tables[i]));
+        if (table)
+            module->offset_tables[i] = (struct address_range){table->sh_addr, table->sh_size};
+    }
+    stored->build_id = image->build_id ? arena_strdup(arena, image->build_id) : NULL;
+    stored->debug_path = module->debug ? arena_strdup(arena, module->debug->path) : NULL;
+}
+
+static uint32_t module_for(struct count_builder *builder, const struct count_mapping *mapping)
+{
+    struct profile *profile = builder->profile;
+    struct count_module module = {0};
+    struct profile_module stored = {MODULE_GENERATED, .path = "[generated]"};
+    if (mapping->kind == MAPPING_VDSO) {
+        stored = (struct profile_module){MODULE_VDSO, .path = "[vdso]"};
+    } else if (mapping->kind == MAPPING_FILE) {
+        stored = (struct profile_module){MODULE_FILE, .path = mapping->path};
+        module.identity = (struct file_identity){mapping->device, mapping->inode,
+                                                 mapping->file_size, mapping->modified_ns};
+    }
+    uint32_t known = find_module(builder, stored.kind, &module.identity);
+    if (known != PROFILE_NONE)
+        return known;
+
+    stored.path = arena_strdup(&profile->arena, stored.path ? stored.path : "[unknown]");
+    if (stored.kind == MODULE_VDSO)
+        module.image = image_from_vdso();
+    else if (stored.kind == MODULE_FILE)
+        module.image = open_file(builder, stored.path, &module.identity);
+    if (module.image)
+        read_symbols(&module, &stored, &profile->arena);
+    array_push(&profile->modules, stored);
+    array_push(&builder->modules, module);
+    return (uint32_t)builder->modules.count - 1;
+}
+
+uint32_t count_builder_add_mapping(struct count_builder *builder,
+                                   const struct count_mapping *mapping)
+{
+    struct mapping wanted = {.module = module_for(builder, mapping)};
+    if (mapping->kind == MAPPING_GENERATED) {
+        wanted.pid = mapping->pid;
+    } else {
+        wanted.start = mapping->start;
+        wanted.file_offset = mapping->file_offset;
+    }
+    for (uint64_t seed = 0;; seed++) {
+        uint64_t *number =
+            map_put(&builder->mapping_numbers, hash_bytes(&wanted, sizeof wanted, seed));
+        if (!*number) {
+            array_push(&builder->mappings, wanted);
+            *number = builder->mappings.count;
+        }
+        if (memcmp(&builder->mappings.items[*number - 1], &wanted, sizeof wanted) == 0)
+            return (uint32_t)*number - 1;
+    }
+}
+
+static uint64_t module_address(const struct count_builder *builder, const struct mapping *mapping,
+                               uint64_t address)
+{
+    const struct image *image = builder->modules.items[mapping->module].image;
+    uint64_t offset = address - mapping->start + mapping->file_offset;
+    return image ? image_address(image, offset) : offset;
+}
+
+/* Keeps one copy of code that is not the file's, and returns its offset. */
+static uint32_t keep_code(struct count_builder *builder, const struct mapping *mapping,
+                          uint64_t address, const struct count_run *run)
+{
+    struct count_module *module = &builder->modules.items[mapping->module];
+    byte_array *code = &builder->profile->modules.items[mapping->module].code;
+    for (uint64_t seed = address;; seed = hash_bytes(&seed, sizeof seed, 0)) {
+        uint64_t *place = map_put(&module->code_offsets, hash_bytes(run->code, run->size, seed));
+        if (!*place) {
+            *place = code->count + 1;
+            *map_put(&module->code_pids, code->count) = (uint64_t)mapping->pid;
+            bytes_append(code, run->code, run->size);
+        }
+        size_t offset = *place - 1;
+        if (offset + run->size <= code->count &&
+            memcmp(code->items + offset, run->code, run->size) == 0)
+            return (uint32_t)offset;
+    }
+}
+
+/* Other slots are ordinary variables, whose last value says nothing about earlier calls. */
+static bool in_offset_table(const struct count_module *module, uint64_t slot)
+{
+    for (size_t i = 0; i < LENGTH(module->offset_tables); i++)
+        if (slot - module->offset_tables[i].start < module->offset_tables[i].size)
+            return true;
+    return false;
+}
+
+static void set_target(const struct count_builder *builder, const struct count_run *run,
+                       struct profile_run *stored)
+{
+    uint32_t module = builder->mappings.items[run->mapping].module;
+    uint64_t load_bias = run->address - stored->address;
+    bool direct =
+        run->ending == ENDS_CONDITIONAL || run->ending == ENDS_JUMP || run->ending == ENDS_CALL;
+    if (!direct &&
+        !(run->slot && in_offset_table(&builder->modules.items[module], run->slot - load_bias)))
+        return;
+    if (run->target_mapping != COUNT_NO_MAPPING) {
+        const struct mapping *mapping = &builder->mappings.items[run->target_mapping];
+        stored->target_module = mapping->module;
+        stored->target = module_address(builder, mapping, run->target);
+    } else if (direct) {
+        stored->target_module = module;
+        stored->target = run->target - load_bias;
+    }
+}
+
+void count_builder_add_run(struct count_builder *builder, const struct count_run *run)
+{
+    if (!run->size || (!run->count && !run->rep_iterations))
+        return;
+    const struct mapping *mapping = &builder->mappings.items[run->mapping];
+    struct count_module *module = &builder->modules.items[mapping->module];
+    struct profile_run stored = {
+        .address = module_address(builder, mapping, run->address),
+        .count = run->count,
+        .taken = run->ending == ENDS_CONDITIONAL ? run->taken : 0,
+        .rep_iterations = run->rep_iterations,
+        .target_module = PROFILE_NONE,
+        .code = PROFILE_NONE,
+        .size = run->size,
+        .instructions = run->instructions,
+        .loads = run->loads,
+        .stores = run->stores,
+        .ending = run->ending,
+    };
+    const uint8_t *original =
+        module->image ? image_bytes(module->image, stored.address, run->size) : NULL;
+    if (!original || memcmp(original, run->code, run->size) != 0)
+        stored.code = keep_code(builder, mapping, stored.address, run);
+    set_target(builder, run, &stored);
+
+    run_array *runs = &builder->profile->modules.items[mapping->module].runs;
+    if (runs->count >= FEWEST_RUNS_TO_MERGE && runs->count >= 2 * module->merged_runs) {
+        count_merge_runs(runs);
+        module->merged_runs = runs->count;
+    }
+    array_push(runs, stored);
+}
+
+void count_builder_add_thread(struct count_builder *builder, int pid, int tid,
+                              uint64_t instructions)
+{
+    struct profile *profile = builder->profile;
+    uint64_t *number = map_put(&builder->thread_numbers, (uint64_t)pid << 32 | (uint32_t)tid);
+    if (!*number) {
+        array_push(&profile->threads, (struct profile_thread){pid, tid, 0});
+        *number = profile->threads.count;
+    }
+    profile->threads.items[*number - 1].instructions += instructions;
+}
+
+static void add_totals(struct profile *profile)
+{
+    enum {
+        INSTRUCTIONS,
+        LOADS,
+        STORES,
+        BRANCHES,
+        CONDITIONAL,
+        REPEATS,
+        TOTALS
+    };
+    static const char *const names[TOTALS] = {
+        "instructions", "loads", "stores", "branches", "conditional_branches", "rep_iterations"};
+    uint64_t sums[TOTALS] = {0};
+    array_each (module, &profile->modules) {
+        array_each (run, &module->runs) {
+            sums[INSTRUCTIONS] += run->count * run->instructions;
+            sums[LOADS] += run->count * run->loads;
+            sums[STORES] += run->count * run->stores;
+            sums[BRANCHES] += run->ending != ENDS_FALLING ? run->count : 0;
+            sums[CONDITIONAL] += run->ending == ENDS_CONDITIONAL ? run->count : 0;
+            sums[REPEATS] += run->rep_iterations;
+        }
+    }
+    for (size_t i = 0; i < TOTALS; i++)
+        profile_set_total(profile, names[i], figure_count(sums[i], SOURCE_EXACT));
+}
+
+static void drop_symbols(struct count_module *module)
+{
+    layout_free(&module->layout);
+    image_free(module->image);
+    image_free(module->debug);
+    module->image = module->debug = NULL;
+}
+
+static void finish_module(struct count_builder *builder, uint32_t index, struct namer *namer)
+{
+    struct profile *profile = builder->profile;
+    struct count_module *module = &builder->modules.items[index];
+    const struct profile_module *stored = &profile->modules.items[index];
+    if ((module->image && image_spoilt(module->image)) ||
+        (module->debug && image_spoilt(module->debug)))
+        drop_symbols(module);
+    if (!module->image && stored->kind == MODULE_FILE && stored->runs.count)
+        warn_nameless(profile, stored->path);
+    count_find_functions(profile, index, module, namer);
+    if (module->image && stored->runs.count)
+        lines_read(profile, index, module->image);
+    drop_symbols(module);
+    map_free(&module->code_offsets);
+    map_free(&module->code_pids);
+}
+
+void count_builder_finish(struct count_builder *builder)
+{
+    struct namer namer = {.profile = builder->profile};
+    for (uint32_t i = 0; i < builder->modules.count; i++)
+        finish_module(builder, i, &namer);
+    namer_free(&namer);
+    count_find_calls(builder->profile, builder->modules.items);
+    add_totals(builder->profile);
+
+    array_each (module, &builder->modules)
+        map_free(&module->entries);
+    array_each (image, &builder->offered)
+        image_free(*image);
+    array_free(&builder->modules);
+    array_free(&builder->mappings);
+    array_free(&builder->offered);
+    map_free(&builder->mapping_numbers);
+    map_free(&builder->thread_numbers);
+    free(builder);
+}

@@ -1,0 +1,20 @@
+#include "profile/sections.h"
+
+extern const struct section head_section, totals_section, threads_section;
+extern const struct section modules_section, functions_section, calls_section;
+extern const struct section code_section, parts_section, runs_section, lines_section;
+
+const struct section *const profile_sections[] = {
+    &head_section,
+    &totals_section,
+    &threads_section,
+    &modules_section,
+    &functions_section,
+    &calls_section,
+    &code_section,
+    &parts_section,
+    &runs_section,
+    &lines_section,
+    /* New sections go here. */
+    NULL,
+};

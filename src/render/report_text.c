@@ -1,0 +1,70 @@
+#include <string.h>
+
+#include "render/report.h"
+#include "render/table.h"
+#include "render/text.h"
+
+static const struct {
+    const char *kind;
+    void (*print)(const struct terminal *, const struct profile *, const struct report_options *);
+} views[] = {
+    {"count", count_text},
+};
+
+static void add_figure(struct table *table, const struct figure *figure)
+{
+    if (figure->missing) {
+        table_add(table, "missing");
+        table_add(table, figure->missing);
+        return;
+    }
+    table_add(table, (figure->is_count ? grouped(figure->count) : real_text(figure->value)).text);
+    const char *source = figure_source_name(figure->source);
+    if (figure->range != RANGE_NONE)
+        source =
+            arena_printf(&table->arena, "%s, %s to %s (%s)", source, real_text(figure->low).text,
+                         real_text(figure->high).text, figure_range_name(figure->range));
+    table_add(table, source);
+}
+
+void totals_text(const struct terminal *terminal, const struct profile *profile)
+{
+    static const struct column columns[] = {
+        {"total", COLUMN_TEXT}, {"value", COLUMN_NUMBER}, {"source", COLUMN_TEXT}};
+    struct table table = {columns, LENGTH(columns), .cells = {0}};
+    array_each (total, &profile->totals) {
+        table_add(&table, total->name);
+        add_figure(&table, &total->figure);
+    }
+    table_finish(&table, terminal);
+}
+
+static void print_ending(FILE *out, const struct profile *profile,
+                         const struct report_options *options)
+{
+    bool failed = profile->exit_status && !options->brief;
+    if (profile->signal || failed || profile->partial || profile->warnings.count)
+        fputc('\n', out);
+    if (profile->signal)
+        text_line(out, "The program was ended by signal %d (%s).", profile->signal,
+                  strsignal(profile->signal));
+    else if (failed)
+        text_line(out, "The program exited with status %d.", profile->exit_status);
+    if (profile->partial)
+        text_line(out, "These figures are partial: they cover only part of the run.");
+    array_each (warning, &profile->warnings)
+        text_line(out, "warning: %s", *warning);
+}
+
+void report_text(FILE *out, const struct profile *profile, const struct report_options *options)
+{
+    struct terminal terminal = terminal_for(out);
+    size_t view = 0;
+    while (view < LENGTH(views) && strcmp(views[view].kind, profile->kind) != 0)
+        view++;
+    if (view < LENGTH(views))
+        views[view].print(&terminal, profile, options);
+    else
+        totals_text(&terminal, profile);
+    print_ending(out, profile, options);
+}
