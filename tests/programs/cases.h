@@ -110,7 +110,7 @@ static inline void *join(pthread_t thread)
 /* Returns the child's status as a shell gives it. */
 static inline int reap(pid_t child)
 {
-    int status;
+    int status = 0;
 
     CHECK(child > 0 && waitpid(child, &status, 0) == child);
     return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);

@@ -42,7 +42,7 @@ static void call_often(const void *code, int version)
 
 static void writable_and_executable(void)
 {
-    uint8_t *code = map_pages(1, WRITABLE | EXECUTABLE);
+    uint8_t *code = map_pages(1, WRITABLE | PROT_EXEC);
 
     for (int version = 0; version < VERSIONS; version++) {
         emit(code, version);
@@ -98,7 +98,7 @@ static void second_mapping(void)
 /* The kernel writes the code, which must not fail for our having protected the page. */
 static void written_by_read(void)
 {
-    uint8_t *code = map_pages(1, WRITABLE | EXECUTABLE), bytes[FUNCTION_SIZE] = {0};
+    uint8_t *code = map_pages(1, WRITABLE | PROT_EXEC), bytes[FUNCTION_SIZE] = {0};
     int channel[2];
 
     CHECK(pipe(channel) == 0);
@@ -114,7 +114,7 @@ static void written_by_read(void)
 static void rewrites_itself(void)
 {
     static const uint8_t bytes[] = {0xff, 0x05, 1, 0, 0, 0, 0xb8, 0, 0, 0, 0, 0xc3};
-    uint8_t *code = memcpy(map_pages(1, WRITABLE | EXECUTABLE), bytes, sizeof bytes);
+    uint8_t *code = memcpy(map_pages(1, WRITABLE | PROT_EXEC), bytes, sizeof bytes);
 
     for (int pass = 1; pass <= 2000; pass++)
         CHECK(call(code) == pass);
@@ -126,7 +126,7 @@ static void patched_program(void)
     uint8_t *code = (uint8_t *)leaf, *page = code + 3 - (uintptr_t)(code + 3) % PAGE;
 
     printf("%ld\n", call_leaf(3000));
-    CHECK(mprotect(page, PAGE, WRITABLE | EXECUTABLE) == 0);
+    CHECK(mprotect(page, PAGE, WRITABLE | PROT_EXEC) == 0);
     code[3] = 2;
     CHECK(mprotect(page, PAGE, EXECUTABLE) == 0);
     printf("%ld\n", call_leaf(3000));
@@ -147,7 +147,7 @@ static void *call_each_version(void *code)
 
 static void rewritten_by_another_thread(void)
 {
-    uint8_t *code = map_pages(1, WRITABLE | EXECUTABLE);
+    uint8_t *code = map_pages(1, WRITABLE | PROT_EXEC);
     pthread_t thread = start_thread(call_each_version, code);
 
     for (int version = 0; version < VERSIONS; version++) {
@@ -161,7 +161,7 @@ static void rewritten_by_another_thread(void)
 
 static void named(void)
 {
-    uint8_t *code = map_pages(1, WRITABLE | EXECUTABLE);
+    uint8_t *code = map_pages(1, WRITABLE | PROT_EXEC);
 
     emit(code, 3);
     name_in_perf_map(code, FUNCTION_SIZE);
