@@ -195,11 +195,13 @@ int step_thread_stopped(struct step_thread *thread, int wait_status, struct erro
 void step_thread_resume(struct step_thread *thread, int signal_number)
 {
     pid_t tid = thread->space.tid;
+    /* After popf the kernel would take our trap flag for the program's, unless stepping pauses. */
+    bool pause = thread->site && thread->site->instruction.mnemonic == ZYDIS_MNEMONIC_POPFQ;
 
     thread->site = NULL;
     thread->stepping = false;
     thread->restarting = will_restart(&thread->registers);
-    if (signal_number) {
+    if (signal_number || pause) {
         reread_slots(thread);
         restore_mask(thread);
         /* Stop again before the next instruction, be that a handler's first or not. */

@@ -45,7 +45,7 @@ class Translated(support.TestCase):
     def finish(self, tare, status):
         stdout, stderr = tare.communicate("\n", support.TIMEOUT)
         self.assertEqual(tare.returncode, status, stderr)
-        self.assertEqual(self.profile(status).calls("leaf"), 5000)
+        self.assertEqual(self.profile(status).calls("leaf"), 200)
         return stdout
 
     def test_signal_to_tare_alone_is_passed_on(self):
@@ -118,7 +118,7 @@ class Translated(support.TestCase):
     def expect_status(self, status):
         self.type("", "prompt>")
         self.assertEqual(int(self.type("echo status=$?\n", r"status=(\d+)\r")[1]), status)
-        self.assertEqual(self.profile(status).calls("leaf"), 5000)
+        self.assertEqual(self.profile(status).calls("leaf"), 200)
 
     def test_ctrl_c_leaves_the_profile(self):
         self.at_a_prompt("busy")

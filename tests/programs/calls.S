@@ -49,7 +49,8 @@ FUNCTION(recurse)
 1:  ret
 END(recurse)
 
-FUNCTION(split.cold)
+.type split.cold, @function
+split.cold:
     nop
     jmp .Lback
 END(split.cold)

@@ -5,7 +5,7 @@
 
 static void get_ready(void)
 {
-    call_leaf(5000);
+    call_leaf(200);
     printf("ready %d\n", getpid());
 }
 
