@@ -1,4 +1,5 @@
 /* Shares a module's runs out among its functions. */
+#include "base/sort.h"
 #include "collect/count_module.h"
 #include "symbols/perf_map.h"
 
@@ -9,6 +10,7 @@ struct finder {
     struct count_module *module;
     struct namer *namer;
     struct piece piece;        /* of the run in hand */
+    size_t hint;               /* for finding the next piece */
     struct map functions;      /* from a piece's key to a function's index plus 1 */
     struct map perf_map_slots; /* from a process id to an index plus 1 in perf_maps */
     ARRAY(struct layout) perf_maps;
@@ -32,7 +34,7 @@ static bool seek_piece(struct finder *finder, const struct profile_run *run)
     if (finder->stored->kind == MODULE_GENERATED)
         finder->piece = layout_find(perf_map_for(finder, run), run->address);
     else if (run->address < finder->piece.start || run->address >= finder->piece.end)
-        finder->piece = layout_find(&finder->module->layout, run->address);
+        finder->piece = layout_find_next(&finder->module->layout, run->address, &finder->hint);
     else
         return false;
     return true;
@@ -44,6 +46,32 @@ static const uint8_t *run_code(const struct finder *finder, const struct profile
         return finder->stored->code.items + run->code;
     const struct image *image = finder->module->image;
     return image ? image_bytes(image, run->address, run->size) : NULL;
+}
+
+/* Where neither symbols nor an unwind table say, a function starts at each direct call's target. */
+static void divide_gaps(struct finder *finder)
+{
+    struct layout *layout = &finder->module->layout;
+    struct map gap_ends = {0}; /* from the address of each run that is in a gap */
+    array_each (run, &finder->stored->runs) {
+        seek_piece(finder, run);
+        if (finder->piece.kind == PIECE_GAP)
+            *map_put(&gap_ends, run->address) = finder->piece.end;
+    }
+    piece_array pieces = {0};
+    for (size_t i = 0; gap_ends.count && i < finder->stored->runs.count; i++) {
+        const struct profile_run *run = &finder->stored->runs.items[i];
+        if (run->ending != ENDS_CALL || run->target_module != finder->index)
+            continue;
+        const uint64_t *end = map_get(&gap_ends, run->target);
+        if (end)
+            array_push(&pieces, (struct piece){run->target, *end, run->target, .kind = PIECE_GAP});
+    }
+    array_sort(&pieces, start);
+    layout_fill_gaps(layout, &pieces);
+    finder->piece = (struct piece){0};
+    array_free(&pieces);
+    map_free(&gap_ends);
 }
 
 static void split_at_boundaries(struct finder *finder)
@@ -144,7 +172,8 @@ static void store_parts(struct finder *finder)
     array_each (piece, &finder->module->layout.pieces) {
         const uint64_t *number = map_get(&finder->functions, piece->entry);
         uint64_t size = piece->end - piece->start;
-        if (!number || !image_bytes(finder->module->image, piece->start, size) ||
+        if (!number || piece->kind == PIECE_GAP ||
+            !image_bytes(finder->module->image, piece->start, size) ||
             stored->code.count + total + size >= PROFILE_NONE)
             continue;
         array_push(&stored->parts,
@@ -180,6 +209,8 @@ void count_find_functions(struct profile *profile, uint32_t index, struct count_
     struct finder finder = {profile, index, &profile->modules.items[index], module, .namer = namer};
     namer_enter_module(namer, finder.stored);
     count_merge_runs(&finder.stored->runs);
+    if (module->image)
+        divide_gaps(&finder);
     split_at_boundaries(&finder);
     attribute_runs(&finder);
     if (module->image) {

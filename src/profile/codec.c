@@ -2,17 +2,10 @@
 
 #include <string.h>
 
-uint64_t codec_read_number(struct codec *codec)
+byte_array codec_grown(byte_array written)
 {
-    uint64_t value = 0;
-    for (unsigned shift = 0; shift < 64 && codec->next < codec->end; shift += 7) {
-        uint8_t byte = *codec->next++;
-        value |= (uint64_t)(byte & 0x7f) << shift;
-        if (byte < 0x80)
-            return value;
-    }
-    codec_require(codec, false);
-    return 0;
+    array_reserve(&written, CODEC_LONGEST_NUMBER);
+    return written;
 }
 
 static size_t bytes_left(const struct codec *codec)

@@ -18,7 +18,8 @@ enum {
     CODEC_LONGEST_NUMBER = 10
 };
 
-uint64_t codec_read_number(struct codec *codec);
+/* By value, so that a codec in a local variable can stay in registers. */
+byte_array codec_grown(byte_array written);
 
 static inline void codec_require(struct codec *codec, bool condition)
 {
@@ -28,12 +29,27 @@ static inline void codec_require(struct codec *codec, bool condition)
     }
 }
 
+static inline uint64_t codec_read_number(struct codec *codec)
+{
+    uint64_t value = 0;
+    for (unsigned shift = 0; shift < 64 && codec->next < codec->end; shift += 7) {
+        uint8_t byte = *codec->next++;
+        value |= (uint64_t)(byte & 0x7f) << shift;
+        if (byte < 0x80)
+            return value;
+    }
+    codec_require(codec, false);
+    return 0;
+}
+
 /* Writes the value and returns it, or ignores it and returns the one read. */
 static inline uint64_t codec_number(struct codec *codec, uint64_t value)
 {
     if (codec->reading)
         return codec_read_number(codec);
-    uint8_t *next = array_reserve(&codec->written, CODEC_LONGEST_NUMBER) + codec->written.count;
+    if (codec->written.capacity - codec->written.count < CODEC_LONGEST_NUMBER)
+        codec->written = codec_grown(codec->written);
+    uint8_t *next = codec->written.items + codec->written.count;
     uint64_t rest = value;
     for (; rest >= 0x80; rest >>= 7)
         *next++ = (uint8_t)(rest | 0x80);

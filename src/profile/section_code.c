@@ -94,22 +94,26 @@ static void transfer_run(struct codec *codec, const struct profile *profile, uin
         run->code = expected_code(run, previous);
 }
 
-static void transfer_runs(struct codec *codec, struct profile *profile, uint32_t index)
+/* Runs are most of a profile. Flattened, and with the codec in a local, this is much quicker. */
+__attribute__((flatten)) static void transfer_runs(struct codec *codec, struct profile *profile,
+                                                   uint32_t index)
 {
     struct profile_module *module = &profile->modules.items[index];
     const struct profile_run *previous = &(struct profile_run){0};
     codec_array(codec, &module->runs, 7);
+    struct codec local = *codec;
     array_each (stored, &module->runs) {
         struct profile_run run = *stored;
-        transfer_run(codec, profile, index, &run, previous);
-        if (codec->reading) {
+        transfer_run(&local, profile, index, &run, previous);
+        if (local.reading) {
             codec_require(
-                codec, run.ending <= ENDS_RETURN && holds_function(profile, index, run.function) &&
-                           (run.code == PROFILE_NONE || holds_code(module, run.code, run.size)));
+                &local, run.ending <= ENDS_RETURN && holds_function(profile, index, run.function) &&
+                            (run.code == PROFILE_NONE || holds_code(module, run.code, run.size)));
             *stored = run;
         }
         previous = stored;
     }
+    *codec = local;
 }
 
 static void transfer_lines(struct codec *codec, struct profile *profile, uint32_t index)

@@ -35,8 +35,12 @@ struct layout {
 
 /* Lays pieces that are sorted by start over one another: of two, the later is on top. */
 void layout_flatten(struct layout *layout, const piece_array *pieces);
+/* Adds pieces, sorted by start, that each lie within a gap. Each cuts the one before it short. */
+void layout_fill_gaps(struct layout *layout, const piece_array *fillers);
 /* The piece that holds an address, which is made up if the address is in a gap. */
 struct piece layout_find(const struct layout *layout, uint64_t address);
+/* The same, quicker for addresses that mostly rise. `*hint` starts at 0. */
+struct piece layout_find_next(const struct layout *layout, uint64_t address, size_t *hint);
 void layout_free(struct layout *layout);
 
 #endif

@@ -92,7 +92,8 @@ static const char *candidate_name(const struct symbol_table *table,
 /* The length of "f" in "f.cold" or "f.cold.1", or 0 for any other name. */
 static size_t hot_name_length(const char *name)
 {
-    const char *suffix = strstr(name, ".cold");
+    const char *dot = strchr(name, '.');
+    const char *suffix = dot ? strstr(dot, ".cold") : NULL;
     if (!suffix)
         return 0;
     const char *rest = suffix + strlen(".cold");
@@ -107,8 +108,6 @@ static void find_cold_parts(struct map *entries, const candidate_array *candidat
     struct map wanted = {0}; /* from a name and a file to an address */
     candidate_array cold = {0};
     array_each (candidate, candidates) {
-        if (ELF64_ST_BIND(table->symbols[candidate->symbol].st_info) != STB_LOCAL)
-            continue;
         const char *name = candidate_name(table, candidate);
         size_t length = hot_name_length(name);
         if (length) {
