@@ -1,5 +1,4 @@
 """Generated code is never stale."""
-import re
 from pathlib import Path
 
 import exact
@@ -10,18 +9,18 @@ ALL_VERSIONS = 3000 * sum(range(2, 10))
 
 
 def generated_instructions(counted):
-    """All that ran outside the program's own files."""
-    files = re.compile(r"(.*/)?(generated|libc\.so\.6|ld-linux-x86-64\.so\.2)|.*vdso.*")
     return sum(function["instructions"] for function in counted.report["functions"]
-               if not files.fullmatch(function["module"]))
+               if function["module"] == "[generated]")
 
 
 class Generated(exact.CasesTest):
     source = "generated.c"
 
     def expect(self, case, instructions, **options):
-        self.case(case, modes=support.ENGINE_MODES, **options,
-                  check=lambda counted: self.assertEqual(generated_instructions(counted), instructions))
+        def check(counted):
+            self.assertEqual(generated_instructions(counted), instructions)
+
+        self.case(case, modes=support.ENGINE_MODES, check=check, **options)
 
     def test_writable_and_executable(self):
         self.expect("writable_and_executable", ALL_VERSIONS)

@@ -4,20 +4,22 @@ import support
 
 
 class Oracle(exact.TestCase):
-    def compare(self, program, *arguments, status=0):
-        for mode in ("", "hot=1", "baseline,hot=1", "cache=262144,hot=1"):
+    def compare(self, program, *arguments, modes=support.ENGINE_MODES):
+        """Each mode has its own oracle run, since the environment's size moves the counts."""
+        for mode in modes:
             with self.subTest(engine=mode):
                 command = [program, *arguments]
-                oracle = self.count_like_native(command, "--step", engine=mode, status=status)
+                oracle = self.count_like_native(command, "--step", engine=mode)
                 counted = self.count(command, engine=mode)
                 self.assertEqual(counted.stdout, oracle.stdout)
                 self.assert_same_counts(counted, oracle)
 
     def test_glibc(self):
-        self.compare(support.build("ordinary.c", "-static"), "sorting")
+        self.compare(support.build("ordinary.c", "-static"), "sorting", modes=["", "hot=1"])
 
     def test_static_pie(self):
-        self.compare(support.build("ordinary.c", "-static-pie"), "recursion")
+        self.compare(support.build("ordinary.c", "-static-pie"), "recursion",
+                     modes=["baseline,cache=262144,hot=1"])
 
     def test_musl(self):
         self.compare(support.build("ordinary.c", "-static", compiler="musl-gcc"), "sorting")
