@@ -1,4 +1,5 @@
 /* Picks the command. */
+#include <malloc.h>
 #include <string.h>
 
 #include "base/array.h"
@@ -54,6 +55,15 @@ static int run(const char *name, char **arguments)
     return refuse_unknown(name);
 }
 
+/* Page faults on fresh memory are much of a short run's cost, so freed memory is kept for reuse. */
+static void keep_freed_memory(void)
+{
+#ifdef M_MMAP_THRESHOLD
+    mallopt(M_MMAP_THRESHOLD, 16 << 20);
+    mallopt(M_TRIM_THRESHOLD, 32 << 20);
+#endif
+}
+
 int main(int argc, char **argv)
 {
     if (argc < 2) {
@@ -71,5 +81,6 @@ int main(int argc, char **argv)
         print_help(stdout);
         return finish_printing(0);
     }
+    keep_freed_memory();
     return run(word, argv + 2);
 }

@@ -2,13 +2,14 @@
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>
+#include <sys/param.h>
 
 #include "base/map.h"
 #include "base/sort.h"
 #include "symbols/debug_file.h"
 
 struct line_reader {
-    struct arena *arena;
+    struct profile *profile;
     struct profile_module *module;
     struct map file_numbers; /* from a path's hash to its index plus one */
     const char *directory;   /* where the current unit was compiled */
@@ -16,13 +17,15 @@ struct line_reader {
     uint32_t last_file;
 };
 
-static bool overlaps_a_part(const struct profile_module *module, uint64_t start, uint64_t end)
+/* The last part that overlaps a range, or NULL. */
+static const struct profile_part *part_within(const struct profile_module *module, uint64_t start,
+                                              uint64_t end)
 {
     size_t before = start < end ? array_count_up_to(&module->parts, address, end - 1) : 0;
     if (!before)
-        return false;
+        return NULL;
     const struct profile_part *part = &module->parts.items[before - 1];
-    return start < part->address + part->size;
+    return start < part->address + part->size ? part : NULL;
 }
 
 static bool unit_ran(const struct profile_module *module, Dwarf_Die *unit)
@@ -31,7 +34,7 @@ static bool unit_ran(const struct profile_module *module, Dwarf_Die *unit)
     Dwarf_Addr start;
     Dwarf_Addr end;
     for (ptrdiff_t next = 0; (next = dwarf_ranges(unit, next, &base, &start, &end)) > 0;)
-        if (start && overlaps_a_part(module, start, end)) /* discarded code is left at 0 */
+        if (start && part_within(module, start, end)) /* discarded code is left at 0 */
             return true;
     return false;
 }
@@ -44,7 +47,7 @@ static uint32_t file_number(struct line_reader *reader, const char *path)
     char *whole = relative ? xasprintf("%s/%s", reader->directory, path) : xstrdup(path);
     uint64_t *number = map_put(&reader->file_numbers, hash_text(whole));
     if (!*number) {
-        array_push(&reader->module->source_files, arena_strdup(reader->arena, whole));
+        array_push(&reader->module->source_files, arena_strdup(&reader->profile->arena, whole));
         *number = reader->module->source_files.count;
     }
     free(whole);
@@ -61,6 +64,17 @@ static void add_row(struct line_reader *reader, struct profile_line row, uint64_
         module->lines.count--;
     array_push(&module->lines, row);
     array_push(&module->lines, (struct profile_line){.address = end});
+}
+
+/* Of the rows at a function's entry, the first is its own; later ones may be of inlined code. */
+static void locate_function(struct line_reader *reader, const struct profile_part *part,
+                            const struct profile_line *row)
+{
+    struct profile_function *function = &reader->profile->functions.items[part->function];
+    if (function->address == row->address && !function->line) {
+        function->file = reader->module->source_files.items[row->file];
+        function->line = row->line;
+    }
 }
 
 static void read_unit(struct line_reader *reader, Dwarf_Die *unit)
@@ -81,12 +95,16 @@ static void read_unit(struct line_reader *reader, Dwarf_Die *unit)
         dwarf_lineaddr(dwarf_onesrcline(rows, i + 1), &end);
         dwarf_lineendsequence(row, &ends_sequence);
         dwarf_lineno(row, &line);
-        if (ends_sequence || line <= 0 || !overlaps_a_part(reader->module, start, end))
+        if (ends_sequence || line <= 0)
             continue;
-        const char *path = dwarf_linesrc(row, NULL, NULL);
-        if (path)
-            add_row(reader, (struct profile_line){start, file_number(reader, path), (uint32_t)line},
-                    end);
+        const struct profile_part *part = part_within(reader->module, start, MAX(end, start + 1));
+        const char *path = part ? dwarf_linesrc(row, NULL, NULL) : NULL;
+        if (!path)
+            continue;
+        struct profile_line found = {start, file_number(reader, path), (uint32_t)line};
+        locate_function(reader, part, &found);
+        if (start < end)
+            add_row(reader, found, end);
     }
 }
 
@@ -106,49 +124,6 @@ static void tidy_rows(struct profile_module *module)
     module->lines.count = kept;
 }
 
-/* A function's first instruction may belong to something inlined from a header, so where it is
- * defined comes from its own DWARF entry. */
-struct locator {
-    struct line_reader *reader;
-    struct profile *profile;
-};
-
-static int locate_function(Dwarf_Die *die, void *argument)
-{
-    const struct locator *locator = argument;
-    const struct profile_module *module = locator->reader->module;
-    Dwarf_Addr base;
-    Dwarf_Addr start;
-    Dwarf_Addr end;
-    if (dwarf_ranges(die, 0, &base, &start, &end) <= 0)
-        return DWARF_CB_OK;
-    size_t before = array_count_up_to(&module->parts, address, start);
-    if (!before || module->parts.items[before - 1].address != start)
-        return DWARF_CB_OK;
-    const char *path = dwarf_decl_file(die);
-    int line = 0;
-    if (path && dwarf_decl_line(die, &line) == 0 && line > 0) {
-        struct profile_function *function =
-            &locator->profile->functions.items[module->parts.items[before - 1].function];
-        uint32_t file = file_number(locator->reader, path);
-        function->file = module->source_files.items[file];
-        function->line = (uint32_t)line;
-    }
-    return DWARF_CB_OK;
-}
-
-static void locate_the_rest(struct profile *profile, const struct profile_module *module)
-{
-    array_each (part, &module->parts) {
-        struct profile_function *function = &profile->functions.items[part->function];
-        const struct profile_line *row = profile_line_at(module, function->address);
-        if (row && !function->line) {
-            function->file = module->source_files.items[row->file];
-            function->line = row->line;
-        }
-    }
-}
-
 void lines_read(struct profile *profile, uint32_t module, const struct image *image)
 {
     if (!image_section(image, ".debug_line") && !image_section(image, ".zdebug_line"))
@@ -156,21 +131,17 @@ void lines_read(struct profile *profile, uint32_t module, const struct image *im
     Dwarf *dwarf = dwarf_begin_elf(image->elf, DWARF_C_READ, NULL);
     if (!dwarf)
         return;
-    struct line_reader reader = {&profile->arena, .module = &profile->modules.items[module]};
-    struct locator locator = {&reader, profile};
+    struct line_reader reader = {profile, .module = &profile->modules.items[module]};
     size_t header_size;
     for (Dwarf_Off offset = 0, next;
          dwarf_nextcu(dwarf, offset, &next, &header_size, NULL, NULL, NULL) == 0; offset = next) {
         Dwarf_Die unit;
-        if (dwarf_offdie(dwarf, offset + header_size, &unit) && unit_ran(reader.module, &unit)) {
+        if (dwarf_offdie(dwarf, offset + header_size, &unit) && unit_ran(reader.module, &unit))
             read_unit(&reader, &unit);
-            dwarf_getfuncs(&unit, locate_function, &locator, 0);
-        }
     }
     dwarf_end(dwarf);
     map_free(&reader.file_numbers);
     tidy_rows(reader.module);
-    locate_the_rest(profile, reader.module);
 }
 
 bool lines_look_up(struct profile *profile, uint32_t module)

@@ -1,18 +1,10 @@
 #include "symbols/naming.h"
 
 #include <inttypes.h>
-#include <libiberty/demangle.h>
 #include <stdio.h>
 #include <string.h>
 
-char *demangle(const char *symbol)
-{
-    if (symbol[0] != '_' || (symbol[1] != 'Z' && symbol[1] != 'R'))
-        return NULL;
-    /* Rust first: its older symbols are valid C++ too, but come out with escapes and a hash. */
-    char *name = rust_demangle(symbol, 0);
-    return name ? name : cplus_demangle_v3(symbol, DMGL_PARAMS | DMGL_ANSI);
-}
+#include "symbols/demangle.h"
 
 /* The measured program's own file name is left out of ids, as are libraries' versions. */
 void namer_enter_module(struct namer *namer, const struct profile_module *module)

@@ -20,7 +20,4 @@ void namer_enter_module(struct namer *namer, const struct profile_module *module
 void namer_name(struct namer *namer, struct profile_function *function, const struct piece *piece);
 void namer_free(struct namer *namer);
 
-/* A C++ or Rust symbol in readable form, to be freed; NULL for any other. */
-char *demangle(const char *symbol);
-
 #endif

@@ -2,11 +2,13 @@
 
 #include <stdio.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <unistd.h>
 
 #include "collect/count_builder.h"
+#include "symbols/demangle.h"
 #include "symbols/image.h"
-#include "symbols/naming.h"
+#include "symbols/lines.h"
 
 /* push %rax; pop %rax; nop; ret */
 static const uint8_t code[] = {0x50, 0x58, 0x90, 0xc3};
@@ -132,6 +134,30 @@ TEST(a_file_emptied_during_the_run_loses_only_its_names)
     profile_free(&profile);
 }
 
+TEST(lines_are_looked_up_only_in_the_same_build)
+{
+    struct image *self = image_from_path("/proc/self/exe");
+    if (!self->build_id || !image_section(self, ".debug_line")) {
+        image_free(self);
+        print_message("this test was built without DWARF or a build id\n");
+        skip();
+        return;
+    }
+    struct profile profile = {0};
+    struct profile_module module = {MODULE_FILE, "self", "00", .debug_path = "/proc/self/exe"};
+    uint64_t load_bias = getauxval(AT_ENTRY) - elf64_getehdr(self->elf)->e_entry;
+    uint64_t address = (uintptr_t)count_in_copy - load_bias;
+    array_push(&module.parts, (struct profile_part){address, .size = 1});
+    array_push(&profile.modules, module);
+    array_push(&profile.functions, (struct profile_function){.address = address});
+    assert_false(lines_look_up(&profile, 0));
+    profile.modules.items[0].build_id = self->build_id;
+    assert_true(lines_look_up(&profile, 0));
+    assert_string_equal(basename(profile.functions.items[0].file), "test_count_builder.c");
+    profile_free(&profile);
+    image_free(self);
+}
+
 static void assert_demangles(const char *symbol, const char *expected)
 {
     char *name = demangle(symbol);
@@ -155,6 +181,7 @@ int main(void)
         cmocka_unit_test(a_deleted_file_keeps_its_names),
         cmocka_unit_test(generated_code_is_named_and_split_by_the_perf_map),
         cmocka_unit_test(many_processes_with_the_same_code_share_its_runs),
+        cmocka_unit_test(lines_are_looked_up_only_in_the_same_build),
         cmocka_unit_test(cpp_and_both_kinds_of_rust_symbol_are_demangled),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
