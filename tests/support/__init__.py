@@ -116,6 +116,8 @@ def start(command, *, env=None, user=False, confined=False, **options):
     """
     if confined:
         command = [build(ROOT / "tests" / "support" / "confine.c"), *command]
+        # A sanitized tare's leak check needs ptrace.
+        env = {"ASAN_OPTIONS": "detect_leaks=0", **(env or {})}
     if user and os.geteuid() == 0:
         options.update(user=NOBODY, group=NOBODY, extra_groups=[])
     environment = {**os.environ, **(env or {})}
