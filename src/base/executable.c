@@ -83,8 +83,9 @@ static enum executable_verdict check_elf(int fd, const struct stat *status, char
     for (const Elf64_Phdr *segment = segments; segment < segments + header.e_phnum; segment++) {
         if (segment->p_type != PT_LOAD && segment->p_type != PT_INTERP)
             continue;
-        if (segment->p_filesz && (segment->p_filesz > (uint64_t)status->st_size ||
-                                  segment->p_offset > (uint64_t)status->st_size - segment->p_filesz))
+        if (segment->p_filesz &&
+            (segment->p_filesz > (uint64_t)status->st_size ||
+             segment->p_offset > (uint64_t)status->st_size - segment->p_filesz))
             return EXECUTABLE_CUT_OFF;
         loads |= segment->p_type == PT_LOAD;
         if (segment->p_type != PT_INTERP || !loader)

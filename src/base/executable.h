@@ -23,7 +23,8 @@ enum executable_verdict {
 struct executable {
     enum executable_verdict verdict;
     int error;
-    const char *culprit; /* the interpreter that the verdict is about, or NULL for the file itself */
+    const char
+        *culprit; /* the interpreter that the verdict is about, or NULL for the file itself */
     /* Open, close-on-exec, only if countable: the ELF program, and its loader or -1. */
     int program_fd, loader_fd;
     /* For a #! script: the words that take the place of argv[0], before the script's own path. */

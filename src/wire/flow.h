@@ -12,8 +12,17 @@
 #define FLOW_NODE(vertex) (((vertex)-1U) / 2U)
 #define FLOW_VERTICES(nodes) (2U * (nodes) + 1U)
 
-enum flow_role { FLOW_BODY, FLOW_TAKEN, FLOW_FALL, FLOW_ENTRY };
-enum flow_source { FLOW_COUNTED, FLOW_LEAF_FROM, FLOW_LEAF_TO };
+enum flow_role {
+    FLOW_BODY,
+    FLOW_TAKEN,
+    FLOW_FALL,
+    FLOW_ENTRY
+};
+enum flow_source {
+    FLOW_COUNTED,
+    FLOW_LEAF_FROM,
+    FLOW_LEAF_TO
+};
 
 struct flow_edge {
     uint32_t counter;

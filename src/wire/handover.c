@@ -8,7 +8,7 @@
 #define PAGE 4096U
 #define PREFIX_LENGTH (sizeof HANDOVER_PREFIX - 1)
 #define FIELDS_LENGTH (2 * sizeof(struct handover))
-#define VARIABLE_SIZE (PREFIX_LENGTH + FIELDS_LENGTH + HANDOVER_PATH_SIZE + PAGE + 16)
+#define VARIABLE_SIZE (PREFIX_LENGTH + FIELDS_LENGTH + HANDOVER_PATH_SIZE + PAGE + 64)
 
 static size_t pointer_count(size_t argc, size_t envc)
 {
@@ -78,8 +78,8 @@ static const char **write_arguments(const char **next, const struct handover_com
     return next;
 }
 
-long handover_exec(const struct handover_command *command, const int fds[ENGINE_FD_COUNT],
-                   uint32_t previous_record, void *memory)
+void handover_prepare(const struct handover_command *command, const int fds[ENGINE_FD_COUNT],
+                      uint32_t previous_record, void *memory, uint64_t arguments[6])
 {
     const struct handover handover = {fds[LEDGER_FD], fds[ZYDIS_FD],
                                       command->executable->program_fd,
@@ -90,8 +90,6 @@ long handover_exec(const struct handover_command *command, const int fds[ENGINE_
     const char **envp = write_arguments(argv, command);
     char *variable = (char *)(argv + pointer_count(command->argc, command->envc));
 
-    if (strlen(command->path) >= HANDOVER_PATH_SIZE)
-        return -ENAMETOOLONG;
     write_variable(variable, &handover, command->path, fds[ENGINE_FD]);
     for (size_t i = 0; i < command->envc; i++)
         envp[i] = command->envp[i];
@@ -99,5 +97,9 @@ long handover_exec(const struct handover_command *command, const int fds[ENGINE_
     envp[command->envc + 1] = NULL;
     for (size_t i = 0; i < sizeof inherited / sizeof *inherited; i++)
         sys(fcntl, inherited[i], F_SETFD, 0);
-    return sys(execveat, fds[ENGINE_FD], "", argv, envp, AT_EMPTY_PATH);
+    arguments[0] = (uint64_t)fds[ENGINE_FD];
+    arguments[1] = (uint64_t) "";
+    arguments[2] = (uint64_t)argv;
+    arguments[3] = (uint64_t)envp;
+    arguments[4] = AT_EMPTY_PATH;
 }

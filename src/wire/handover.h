@@ -25,12 +25,12 @@ struct handover_command {
     size_t argc, envc;
 };
 
-/* The bytes of working memory that handover_exec needs. */
+/* The bytes of working memory that handover_prepare needs. */
 size_t handover_memory(size_t argc, size_t envc);
 
-/* Returns -errno, or not at all. */
-long handover_exec(const struct handover_command *command, const int fds[ENGINE_FD_COUNT],
-                   uint32_t previous_record, void *memory);
+/* Fills in the arguments of the execveat that starts the engine. */
+void handover_prepare(const struct handover_command *command, const int fds[ENGINE_FD_COUNT],
+                      uint32_t previous_record, void *memory, uint64_t arguments[6]);
 
 /* Returns the program's path, or NULL if `variable` is no handover. */
 const char *handover_parse(const char *variable, struct handover *handover);

@@ -12,7 +12,11 @@
 #define EXTENT_SIZE (UINT64_C(64) << 20)
 #define MAX_EXTENTS 65536
 
-enum extent_state { EXTENT_FREE, EXTENT_CLAIMED, EXTENT_RECORD };
+enum extent_state {
+    EXTENT_FREE,
+    EXTENT_CLAIMED,
+    EXTENT_RECORD
+};
 
 struct engine_options {
     uint32_t cache_size; /* bytes; 0 for the default */
@@ -24,11 +28,19 @@ struct engine_options {
 /* The first message on a connection to tare, which may carry a descriptor. */
 struct request {
     uint8_t token[16];
-    enum { REQUEST_ENGINE, REQUEST_KEEP_FILE } kind;
+    enum {
+        REQUEST_ENGINE,
+        REQUEST_KEEP_FILE
+    } kind;
 };
 
 /* The descriptors that answer REQUEST_ENGINE. */
-enum { ENGINE_FD, LEDGER_FD, ZYDIS_FD, ENGINE_FD_COUNT };
+enum {
+    ENGINE_FD,
+    LEDGER_FD,
+    ZYDIS_FD,
+    ENGINE_FD_COUNT
+};
 
 struct ledger {
     struct engine_options options;

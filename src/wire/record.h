@@ -1,10 +1,11 @@
 /* What one engine counted between two of: start, fork, cache flush, exec and exit. It is a log of
- * entries that say what each counter means. tare can read it whenever and however the engine ends. */
+ * entries that say what each counter means. tare can read it whenever and however the engine ends.
+ */
 #ifndef TARE_WIRE_RECORD_H
 #define TARE_WIRE_RECORD_H
 
-#include "wire/ledger.h"
 #include "wire/flow.h"
+#include "wire/ledger.h"
 #include "wire/run.h"
 
 #define MAX_COUNTERS (UINT32_C(4) << 20)
@@ -29,7 +30,14 @@ struct record {
 
 _Static_assert(sizeof(struct record) <= EXTENT_SIZE, "a record fills at most one extent");
 
-enum entry_kind { ENTRY_MAPPING, ENTRY_BLOCK, ENTRY_UNIT, ENTRY_STOP, ENTRY_THREAD, ENTRY_WARNING };
+enum entry_kind {
+    ENTRY_MAPPING,
+    ENTRY_BLOCK,
+    ENTRY_UNIT,
+    ENTRY_STOP,
+    ENTRY_THREAD,
+    ENTRY_WARNING
+};
 
 /* Mappings, blocks and units are each numbered from 0, in the order of the log. */
 struct entry {
@@ -37,7 +45,11 @@ struct entry {
     uint32_t size : 24; /* a multiple of 8 */
 };
 
-enum origin_kind { ORIGIN_FILE, ORIGIN_VDSO, ORIGIN_GENERATED };
+enum origin_kind {
+    ORIGIN_FILE,
+    ORIGIN_VDSO,
+    ORIGIN_GENERATED
+};
 
 /* Where mapped code came from. */
 struct code_origin {
@@ -109,13 +121,14 @@ struct warning_entry {
     char text[]; /* empty if withdrawn */
 };
 
-static inline uint64_t record_instructions(const struct record *record, const uint64_t *counters,
-                                           uint32_t first, uint32_t end)
+/* The instructions that these counters stand for. */
+static inline uint64_t weigh_counters(const uint64_t *counters, const int32_t *weights,
+                                      uint32_t count)
 {
     uint64_t sum = 0;
 
-    for (uint32_t i = first; i < end; i++)
-        sum += counters[i] * (uint64_t)(int64_t)record->weights[i];
+    for (uint32_t i = 0; i < count; i++)
+        sum += counters[i] * (uint64_t)(int64_t)weights[i];
     return sum;
 }
 

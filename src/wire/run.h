@@ -1,4 +1,5 @@
-/* The unit of counting: a straight run of instructions. The engine and the stepper both make them. */
+/* The unit of counting: a straight run of instructions. The engine and the stepper both make them.
+ */
 #ifndef TARE_WIRE_RUN_H
 #define TARE_WIRE_RUN_H
 

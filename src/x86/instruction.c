@@ -48,7 +48,8 @@ struct x86_cost x86_cost(const ZydisDecodedInstruction *instruction,
     for (unsigned i = 0; i < instruction->operand_count; i++) {
         const ZydisDecodedOperand *operand = &operands[i];
 
-        if (operand->type != ZYDIS_OPERAND_TYPE_MEMORY || operand->mem.type == ZYDIS_MEMOP_TYPE_AGEN)
+        if (operand->type != ZYDIS_OPERAND_TYPE_MEMORY ||
+            operand->mem.type == ZYDIS_MEMOP_TYPE_AGEN)
             continue;
         cost.load |= (operand->actions & ZYDIS_OPERAND_ACTION_MASK_READ) != 0;
         cost.store |= (operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) != 0;

@@ -1,0 +1,139 @@
+/* Runs a command under the engine, and collects the counts of all its processes. */
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/raw_syscall.h"
+#include "collect/count.h"
+#include "collect/launch.h"
+#include "collect/translated_ledger.h"
+#include "wire/handover.h"
+
+/* Short programs get their symbols read while they run; long ones are not kept awake. */
+#define SHORTEST_NAP_NS 500000L
+#define LONGEST_NAP_NS 20000000L
+
+static bool read_engine_option(const char *word, struct engine_options *options)
+{
+    char *end = NULL;
+
+    if (strcmp(word, "hot=1") == 0)
+        return options->eager = true;
+    if (strcmp(word, "baseline") == 0)
+        return options->baseline = true;
+    if (strcmp(word, "trace") == 0)
+        return options->trace = true;
+    if (strncmp(word, "cache=", 6) == 0)
+        options->cache_size = (uint32_t)strtoul(word + 6, &end, 10);
+    return end && !*end && options->cache_size;
+}
+
+static bool read_engine_options(struct engine_options *options, struct error *error)
+{
+    const char *given = getenv("TARE_ENGINE_OPTIONS");
+    char *list = xstrdup(given ? given : "");
+    char *rest = list;
+    char *word;
+
+    while ((word = strsep(&rest, ",")) && (!*word || read_engine_option(word, options)))
+        continue;
+    if (word)
+        fail(error, "TARE_ENGINE_OPTIONS has '%s'; use hot=1, baseline, trace or cache=BYTES",
+             word);
+    free(list);
+    return !word;
+}
+
+static size_t list_length(char *const *list)
+{
+    size_t length = 0;
+
+    while (list[length])
+        length++;
+    return length;
+}
+
+static _Noreturn void start_engine(struct ledger_keeper *keeper, const char *path,
+                                   char *const *argv)
+{
+    struct executable executable;
+    struct handover_command command = {&executable,         path, argv, environ, list_length(argv),
+                                       list_length(environ)};
+    uint64_t a[6];
+
+    executable_inspect(&executable, AT_FDCWD, path);
+    errno = executable.error;
+    if (executable.verdict == EXECUTABLE_COUNTABLE) {
+        handover_prepare(&command, keeper->fds, 0,
+                         xmalloc(handover_memory(command.argc, command.envc)), a);
+        errno = (int)-sys(execveat, a[0], a[1], a[2], a[3], a[4]);
+    }
+    snprintf(keeper->ledger->failure, sizeof keeper->ledger->failure,
+             "cannot start the translator for %s: %s", path, strerror(errno));
+    keeper->ledger->failed = true;
+    _exit(LAUNCH_OWN_FAILURE);
+}
+
+/* SIGCHLD gets through only during the wait, so that it cannot slip in just before it. */
+static int serve_until_exit(struct ledger_keeper *keeper, pid_t child)
+{
+    sigset_t child_signal;
+    sigset_t usual;
+    int status = 0;
+
+    sigemptyset(&child_signal);
+    sigaddset(&child_signal, SIGCHLD);
+    sigprocmask(SIG_BLOCK, &child_signal, &usual);
+    for (long nap = SHORTEST_NAP_NS; waitpid(child, &status, WNOHANG) == 0;) {
+        keeper_collect(keeper);
+        keeper_serve(keeper, nap, &usual);
+        if (nap < LONGEST_NAP_NS)
+            nap += nap / 8;
+    }
+    sigprocmask(SIG_SETMASK, &usual, NULL);
+    return status;
+}
+
+static bool run(struct ledger_keeper *keeper, const char *path, char *const *argv,
+                struct error *error)
+{
+    pid_t child = launch_fork(error);
+
+    if (child < 0)
+        return false;
+    if (child == 0)
+        start_engine(keeper, path, argv);
+    keeper->builder = count_builder_new(keeper->profile);
+    launch_finish(serve_until_exit(keeper, child), keeper->profile);
+    keeper_collect_all(keeper);
+    count_builder_finish(keeper->builder);
+    return !keeper->ledger->failed ||
+           fail(error, "%.*s", (int)sizeof keeper->ledger->failure, keeper->ledger->failure);
+}
+
+bool count_translated(const struct count_options *options, struct profile *profile,
+                      struct error *error)
+{
+    struct engine_options engine = {0};
+    char *path = launch_find_countable(options->command[0], error);
+    struct ledger_keeper *keeper;
+    bool counted = false;
+
+    if (!path)
+        return false;
+    error->status = LAUNCH_OWN_FAILURE;
+    if (read_engine_options(&engine, error)) {
+        keeper = xcalloc(1, sizeof *keeper);
+        keeper->profile = profile;
+        counted = keeper_open(keeper, &engine, error) && run(keeper, path, options->command, error);
+        keeper_close(keeper);
+        free(keeper);
+    }
+    free(path);
+    return counted;
+}

@@ -1,0 +1,288 @@
+#include "collect/translated_ledger.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/random.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <Zydis/Zydis.h>
+
+#include "base/map.h"
+#include "wire/channel.h"
+
+#define ENGINE_FROM_BIN "/../libexec/tare/tare-engine"
+#define MAX_CONNECTIONS 256U
+
+static bool open_engine(struct ledger_keeper *keeper, struct error *error)
+{
+    char *self = realpath("/proc/self/exe", NULL);
+    char *path;
+    Dl_info zydis;
+
+    if (!self)
+        return fail(error, "cannot find tare's own files: %s; mount /proc", strerror(errno));
+    path = xasprintf("%.*s" ENGINE_FROM_BIN, (int)(strrchr(self, '/') - self), self);
+    keeper->fds[ENGINE_FD] = open(path, O_PATH | O_CLOEXEC);
+    if (keeper->fds[ENGINE_FD] < 0)
+        fail(error, "cannot open the translator, %s: %s; install tare again", path,
+             strerror(errno));
+    free(path);
+    free(self);
+    if (keeper->fds[ENGINE_FD] < 0)
+        return false;
+    if (dladdr((void *)ZydisDecoderDecodeFull, &zydis))
+        keeper->fds[ZYDIS_FD] = open(zydis.dli_fname, O_RDONLY | O_CLOEXEC);
+    return keeper->fds[ZYDIS_FD] >= 0 ||
+           fail(error, "cannot open the Zydis library for the translator; install it again");
+}
+
+/* The file is all holes, but a limit on file sizes still applies to it. */
+static bool open_ledger(struct ledger_keeper *keeper, struct error *error)
+{
+    struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
+    int fd = keeper->fds[LEDGER_FD] = memfd_create("tare", MFD_CLOEXEC);
+    uint64_t extents;
+    bool sized;
+    void *memory;
+
+    getrlimit(RLIMIT_FSIZE, &limit);
+    extents =
+        limit.rlim_max / EXTENT_SIZE < MAX_EXTENTS ? limit.rlim_max / EXTENT_SIZE : MAX_EXTENTS;
+    if (extents < 8)
+        return fail(error,
+                    "the limit on file sizes leaves no room for the counts; raise ulimit -f");
+    setrlimit(RLIMIT_FSIZE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
+    sized = fd >= 0 && ftruncate(fd, (off_t)(extents * EXTENT_SIZE)) == 0;
+    setrlimit(RLIMIT_FSIZE, &limit);
+    memory = sized ? mmap(NULL, sizeof *keeper->ledger, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0)
+                   : MAP_FAILED;
+    if (memory == MAP_FAILED)
+        return fail(error, "cannot make shared memory for the counts: %s", strerror(errno));
+    keeper->ledger = memory;
+    keeper->ledger->extent_count = (uint32_t)extents;
+    return true;
+}
+
+/* The kernel picks an abstract address, which leaves no file behind. Anyone can connect to one, so
+ * requests must bring the token, which only the ledger has. */
+static bool open_socket(struct ledger_keeper *keeper, struct error *error)
+{
+    struct ledger *ledger = keeper->ledger;
+    int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+
+    array_push(&keeper->sockets, (struct pollfd){.fd = fd, .events = POLLIN});
+    ledger->address.sun_family = AF_UNIX;
+    ledger->address_size = sizeof ledger->address;
+    if (fd < 0 || bind(fd, (struct sockaddr *)&ledger->address, sizeof(sa_family_t)) < 0 ||
+        getsockname(fd, (struct sockaddr *)&ledger->address, &ledger->address_size) < 0 ||
+        listen(fd, SOMAXCONN) < 0 ||
+        getrandom(ledger->token, sizeof ledger->token, 0) != sizeof ledger->token)
+        return fail(error, "cannot open a Unix socket for the translator: %s", strerror(errno));
+    return true;
+}
+
+bool keeper_open(struct ledger_keeper *keeper, const struct engine_options *options,
+                 struct error *error)
+{
+    for (int i = 0; i < ENGINE_FD_COUNT; i++)
+        keeper->fds[i] = -1;
+    if (!open_engine(keeper, error) || !open_ledger(keeper, error) || !open_socket(keeper, error))
+        return false;
+    keeper->ledger->options = *options;
+    return true;
+}
+
+static void close_sockets(struct ledger_keeper *keeper)
+{
+    array_each (socket, &keeper->sockets)
+        close(socket->fd);
+    array_free(&keeper->sockets);
+}
+
+void keeper_close(struct ledger_keeper *keeper)
+{
+    close_sockets(keeper);
+    array_free(&keeper->readers);
+    for (int i = 0; i < ENGINE_FD_COUNT; i++)
+        close(keeper->fds[i]);
+    if (keeper->ledger)
+        munmap(keeper->ledger, sizeof *keeper->ledger);
+}
+
+/* Returns false if the request has yet to come. */
+static bool answer(struct ledger_keeper *keeper, int connection)
+{
+    struct request request;
+    int fds[CHANNEL_MAX_FDS];
+    long size = channel_receive(connection, &request, sizeof request, fds);
+
+    if (size == -EAGAIN)
+        return false;
+    if (size == sizeof request &&
+        memcmp(request.token, keeper->ledger->token, sizeof request.token) == 0) {
+        if (request.kind == REQUEST_ENGINE) {
+            channel_send(connection, "", 1, keeper->fds, ENGINE_FD_COUNT);
+        } else if (fds[0] >= 0) {
+            count_builder_offer_file(keeper->builder, fds[0]);
+            fds[0] = -1;
+        }
+    }
+    channel_close_all(fds);
+    close(connection);
+    return true;
+}
+
+static void answer_all(struct ledger_keeper *keeper)
+{
+    int connection;
+
+    for (size_t i = keeper->sockets.count; i-- > 1;)
+        if (answer(keeper, keeper->sockets.items[i].fd))
+            keeper->sockets.items[i] = keeper->sockets.items[--keeper->sockets.count];
+    while ((connection = accept4(keeper->sockets.items[0].fd, NULL, NULL,
+                                 SOCK_CLOEXEC | SOCK_NONBLOCK)) >= 0) {
+        if (answer(keeper, connection))
+            continue;
+        if (keeper->sockets.count < MAX_CONNECTIONS)
+            array_push(&keeper->sockets, (struct pollfd){.fd = connection, .events = POLLIN});
+        else
+            close(connection);
+    }
+}
+
+void keeper_serve(struct ledger_keeper *keeper, long nanoseconds, const sigset_t *mask)
+{
+    if (ppoll(keeper->sockets.items, keeper->sockets.count, &(struct timespec){0, nanoseconds},
+              mask) > 0)
+        answer_all(keeper);
+}
+
+static void free_extent(struct ledger_keeper *keeper, uint32_t extent)
+{
+    fallocate(keeper->fds[LEDGER_FD], FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
+              (off_t)(extent * EXTENT_SIZE), (off_t)EXTENT_SIZE);
+    keeper->is_read[extent] = false;
+    keeper->ledger->extents[extent] = EXTENT_FREE;
+}
+
+static void free_record(struct ledger_keeper *keeper, const struct record_reader *reader)
+{
+    struct map extents = {0};
+
+    array_each (thread, &reader->threads)
+        map_put(&extents, (*thread)->extent);
+    for (struct map_entry *entry = NULL; (entry = map_next(&extents, entry));)
+        if (entry->key)
+            free_extent(keeper, (uint32_t)entry->key);
+    map_free(&extents);
+    free_extent(keeper, reader->extent);
+}
+
+static void count_record(struct ledger_keeper *keeper, struct record_reader *reader)
+{
+    struct profile *profile = keeper->profile;
+
+    record_reader_count(reader, keeper->fds[LEDGER_FD], keeper->builder);
+    array_each (warning, &reader->warnings)
+        if ((*warning)->text[0])
+            profile_warn(profile, "%s", (*warning)->text);
+    if (reader->damaged) {
+        profile->partial = true;
+        profile_warn(profile, "process %d overwrote its own counts, which are left out",
+                     reader->record->pid);
+    }
+}
+
+static void open_new_records(struct ledger_keeper *keeper)
+{
+    uint32_t used = keeper->ledger->extents_used;
+
+    for (uint32_t extent = 1; extent < used && extent < MAX_EXTENTS; extent++) {
+        struct record_reader reader;
+
+        if (keeper->ledger->extents[extent] != EXTENT_RECORD || keeper->is_read[extent])
+            continue;
+        keeper->is_read[extent] = true;
+        if (record_reader_open(&reader, keeper->fds[LEDGER_FD], extent))
+            array_push(&keeper->readers, reader);
+        else
+            keeper->ledger->overflowed = true;
+    }
+}
+
+/* An engine hands over a file before it names it in its record, so the builder hears in that order.
+ */
+static void catch_up(struct ledger_keeper *keeper, struct record_reader *reader)
+{
+    uint32_t end = reader->record->log_size;
+
+    if (end == reader->position)
+        return;
+    answer_all(keeper);
+    record_reader_catch_up(reader, end, keeper->builder);
+}
+
+void keeper_collect(struct ledger_keeper *keeper)
+{
+    size_t kept = 0;
+
+    open_new_records(keeper);
+    array_each (reader, &keeper->readers) {
+        bool finished = reader->record->state == RECORD_FINISHED;
+
+        catch_up(keeper, reader);
+        if (!finished) {
+            keeper->readers.items[kept++] = *reader;
+            continue;
+        }
+        count_record(keeper, reader);
+        if (!reader->damaged)
+            free_record(keeper, reader);
+        record_reader_close(reader);
+    }
+    keeper->readers.count = kept;
+}
+
+static void warn_unfinished(struct profile *profile, int pid)
+{
+    profile->partial = true;
+    if (kill(pid, 0) == 0 || errno == EPERM)
+        profile_warn(profile,
+                     "process %d had not ended when the command did, so only its counts "
+                     "until then are included",
+                     pid);
+    else
+        profile_warn(profile,
+                     "process %d was killed without notice, as by SIGKILL, so its counts "
+                     "may be off by a few blocks",
+                     pid);
+}
+
+void keeper_collect_all(struct ledger_keeper *keeper)
+{
+    bool overflowed = keeper->ledger->overflowed;
+
+    keeper->ledger->closed = true;
+    open_new_records(keeper);
+    array_each (reader, &keeper->readers) {
+        if (reader->record->state == RECORD_OPEN)
+            warn_unfinished(keeper->profile, reader->record->pid);
+        catch_up(keeper, reader);
+        count_record(keeper, reader);
+        record_reader_close(reader);
+    }
+    keeper->readers.count = 0;
+    close_sockets(keeper);
+    if (overflowed) {
+        keeper->profile->partial = true;
+        profile_warn(keeper->profile, "some threads or processes found no room for their counts "
+                                      "and are left out; raise ulimit -v and ulimit -f");
+    }
+}

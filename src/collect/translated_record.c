@@ -1,0 +1,134 @@
+#include "collect/translated_record.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+bool record_reader_open(struct record_reader *reader, int ledger_fd, uint32_t extent)
+{
+    void *memory = mmap(NULL, sizeof(struct record), PROT_READ, MAP_SHARED, ledger_fd,
+                        (off_t)(extent * EXTENT_SIZE));
+
+    *reader = (struct record_reader){.record = memory, .extent = extent};
+    return memory != MAP_FAILED;
+}
+
+void record_reader_close(struct record_reader *reader)
+{
+    munmap((void *)reader->record, sizeof(struct record));
+    array_free(&reader->mappings);
+    array_free(&reader->blocks);
+    array_free(&reader->units);
+    array_free(&reader->stops);
+    array_free(&reader->threads);
+    array_free(&reader->warnings);
+}
+
+static bool ends_in_text(const struct entry *entry, size_t offset)
+{
+    return entry->size > offset && memchr((const char *)entry + offset, 0, entry->size - offset);
+}
+
+static bool take_mapping(struct record_reader *reader, const struct mapping_entry *entry,
+                         struct count_builder *builder)
+{
+    const struct code_origin *origin = &entry->origin;
+    struct count_mapping mapping = {.kind = MAPPING_GENERATED, .pid = reader->record->pid};
+
+    if (!ends_in_text(&entry->entry, offsetof(struct mapping_entry, path)))
+        return false;
+    if (origin->kind != ORIGIN_GENERATED)
+        mapping.kind = origin->kind == ORIGIN_VDSO ? MAPPING_VDSO : MAPPING_FILE;
+    mapping.start = origin->start;
+    mapping.file_offset = origin->file_offset;
+    mapping.path = entry->path;
+    mapping.device = origin->device;
+    mapping.inode = origin->inode;
+    mapping.file_size = origin->file_size;
+    mapping.modified_ns = origin->modified_ns;
+    array_push(&reader->mappings, count_builder_add_mapping(builder, &mapping));
+    return true;
+}
+
+static bool take_block(struct record_reader *reader, const struct block_entry *block)
+{
+    if (block->entry.size < offsetof(struct block_entry, code) ||
+        block->entry.size < offsetof(struct block_entry, code) + block->size.bytes ||
+        block->mapping >= reader->mappings.count ||
+        block->counter >= reader->record->counter_count || block->ending > ENDS_RETURN)
+        return false;
+    array_push(&reader->blocks, block);
+    return true;
+}
+
+static bool take_unit(struct record_reader *reader, const struct unit_entry *unit)
+{
+    unsigned vertices = FLOW_VERTICES(unit->node_count);
+
+    if (unit->entry.size <
+        sizeof *unit + unit->edge_count * sizeof *unit->edges + unit->node_count * sizeof(uint32_t))
+        return false;
+    for (const struct flow_edge *edge = unit->edges; edge < unit->edges + unit->edge_count; edge++)
+        if (edge->from >= vertices || edge->to >= vertices ||
+            (edge->from == FLOW_OUTSIDE) != (edge->role == FLOW_ENTRY) ||
+            (edge->source == FLOW_COUNTED && edge->counter >= reader->record->counter_count))
+            return false;
+    for (unsigned i = 0; i < unit->node_count; i++)
+        if (unit_entry_blocks(unit)[i] >= reader->blocks.count)
+            return false;
+    array_push(&reader->units, unit);
+    return true;
+}
+
+static bool take_stop(struct record_reader *reader, const struct stop_entry *stop)
+{
+    if (stop->entry.size < sizeof *stop || stop->block >= reader->blocks.count ||
+        stop->counter >= reader->record->counter_count ||
+        stop->prefix.bytes > reader->blocks.items[stop->block]->size.bytes ||
+        (stop->unit != RECORD_NONE && (stop->unit >= reader->units.count ||
+                                       stop->node >= reader->units.items[stop->unit]->node_count)))
+        return false;
+    array_push(&reader->stops, stop);
+    return true;
+}
+
+static bool take_entry(struct record_reader *reader, const struct entry *entry,
+                       struct count_builder *builder)
+{
+    switch (entry->kind) {
+    case ENTRY_MAPPING:
+        return take_mapping(reader, (const struct mapping_entry *)entry, builder);
+    case ENTRY_BLOCK:
+        return take_block(reader, (const struct block_entry *)entry);
+    case ENTRY_UNIT:
+        return take_unit(reader, (const struct unit_entry *)entry);
+    case ENTRY_STOP:
+        return take_stop(reader, (const struct stop_entry *)entry);
+    case ENTRY_THREAD:
+        if (entry->size < sizeof(struct thread_entry) ||
+            ((const struct thread_entry *)entry)->extent >= MAX_EXTENTS)
+            return false;
+        array_push(&reader->threads, (const struct thread_entry *)entry);
+        return true;
+    case ENTRY_WARNING:
+        if (!ends_in_text(entry, offsetof(struct warning_entry, text)))
+            return false;
+        array_push(&reader->warnings, (const struct warning_entry *)entry);
+        return true;
+    default:
+        return false;
+    }
+}
+
+void record_reader_catch_up(struct record_reader *reader, uint32_t end,
+                            struct count_builder *builder)
+{
+    reader->damaged |= end > RECORD_LOG_SIZE || reader->record->counter_count > MAX_COUNTERS;
+    while (!reader->damaged && reader->position < end) {
+        const struct entry *entry = (const struct entry *)(reader->record->log + reader->position);
+
+        reader->damaged = !entry->size || entry->size % 8 || entry->size > end - reader->position ||
+                          !take_entry(reader, entry, builder);
+        reader->position += entry->size;
+    }
+}

@@ -1,0 +1,33 @@
+/* Reads an engine's record. The program could have scribbled on it, so nothing in it is trusted. */
+#ifndef TARE_COLLECT_TRANSLATED_RECORD_H
+#define TARE_COLLECT_TRANSLATED_RECORD_H
+
+#include "collect/count_builder.h"
+#include "wire/record.h"
+
+struct record_reader {
+    const struct record *record;
+    uint32_t extent;
+    uint32_t position; /* in the log */
+    bool damaged;
+    ARRAY(uint32_t) mappings; /* as the builder numbers them */
+    ARRAY(const struct block_entry *) blocks;
+    ARRAY(const struct unit_entry *) units;
+    ARRAY(const struct stop_entry *) stops;
+    ARRAY(const struct thread_entry *) threads;
+    ARRAY(const struct warning_entry *) warnings;
+};
+
+bool record_reader_open(struct record_reader *reader, int ledger_fd, uint32_t extent);
+
+/* Takes in the log up to `end`. Doing so while the program runs saves time afterwards. */
+void record_reader_catch_up(struct record_reader *reader, uint32_t end,
+                            struct count_builder *builder);
+
+/* Works out how often each block ran, and gives that to the builder. */
+void record_reader_count(struct record_reader *reader, int ledger_fd,
+                         struct count_builder *builder);
+
+void record_reader_close(struct record_reader *reader);
+
+#endif

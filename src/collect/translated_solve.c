@@ -1,0 +1,183 @@
+/* From a record's counters to how often each block ran. */
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/map.h"
+#include "collect/translated_record.h"
+
+#define COUNTERS_PER_READ 8192U
+
+struct block_count {
+    int64_t runs, taken;
+};
+
+struct solution {
+    struct record_reader *reader;
+    struct count_builder *builder;
+    uint32_t counter_count;
+    uint64_t *counters; /* of all threads together */
+    struct block_count *blocks;
+};
+
+/* Adds one extent's counters to the sum, and returns the instructions that they stand for. A read,
+ * unlike a mapping, does not fill the file's holes. */
+static uint64_t add_extent(struct solution *solution, int ledger_fd, uint32_t extent)
+{
+    static uint64_t piece[COUNTERS_PER_READ];
+    uint64_t instructions = 0;
+
+    for (uint32_t first = 0; first < solution->counter_count; first += COUNTERS_PER_READ) {
+        uint32_t left = solution->counter_count - first;
+        ssize_t size = pread(ledger_fd, piece,
+                             (left < COUNTERS_PER_READ ? left : COUNTERS_PER_READ) * sizeof *piece,
+                             (off_t)(extent * EXTENT_SIZE + first * sizeof *piece));
+        uint32_t count = size > 0 ? (uint32_t)((size_t)size / sizeof *piece) : 0;
+
+        for (uint32_t i = 0; i < count; i++)
+            solution->counters[first + i] += piece[i];
+        instructions += weigh_counters(piece, solution->reader->record->weights + first, count);
+    }
+    return instructions;
+}
+
+/* Threads follow one another on an extent, so each one's total is where the next one began. */
+static void count_threads(struct solution *solution, int ledger_fd)
+{
+    const struct record_reader *reader = solution->reader;
+    uint64_t *totals = xcalloc(reader->threads.count + 1, sizeof *totals);
+    struct map standing = {0};
+
+    for (size_t i = reader->threads.count; i-- > 0;) {
+        const struct thread_entry *thread = reader->threads.items[i];
+        bool last = !map_get(&standing, thread->extent);
+        uint64_t *end = map_put(&standing, thread->extent);
+
+        if (last && thread->extent)
+            *end = add_extent(solution, ledger_fd, thread->extent);
+        totals[i] = *end > thread->instructions_before && thread->extent
+                        ? *end - thread->instructions_before
+                        : 0;
+        *end = thread->instructions_before;
+    }
+    for (size_t i = 0; i < reader->threads.count; i++)
+        count_builder_add_thread(solution->builder, reader->threads.items[i]->pid,
+                                 reader->threads.items[i]->tid,
+                                 (int64_t)totals[i] < 0 ? 0 : totals[i]);
+    map_free(&standing);
+    free(totals);
+}
+
+static struct count_run run_of(const struct record_reader *reader, const struct block_entry *block,
+                               struct run_size size, uint64_t count)
+{
+    return (struct count_run){
+        .mapping = reader->mappings.items[block->mapping],
+        .address = block->address,
+        .code = block->code,
+        .size = size.bytes,
+        .instructions = size.instructions,
+        .loads = size.loads,
+        .stores = size.stores,
+        .count = count,
+        .target_mapping = COUNT_NO_MAPPING,
+    };
+}
+
+/* Takes the runs that stopped early off their blocks, and gives their beginnings to the builder. */
+static void count_stops(struct solution *solution, int64_t *const *balances)
+{
+    const struct record_reader *reader = solution->reader;
+
+    for (size_t i = 0; i < reader->stops.count; i++) {
+        const struct stop_entry *stop = reader->stops.items[i];
+        const struct block_entry *block = reader->blocks.items[stop->block];
+        uint64_t count = solution->counters[stop->counter];
+        struct count_run run = run_of(reader, block, stop->prefix, count);
+
+        if (stop->counted)
+            solution->blocks[stop->block].runs -= (int64_t)count;
+        if (stop->unit != RECORD_NONE)
+            balances[stop->unit][stop->counted ? FLOW_AFTER(stop->node)
+                                               : FLOW_BEFORE(stop->node)] -= (int64_t)count;
+        else
+            solution->blocks[stop->block].taken -= (int64_t)count;
+        if (count && run.size)
+            count_builder_add_run(solution->builder, &run);
+    }
+}
+
+static void count_unit(struct solution *solution, const struct unit_entry *unit, int64_t *balance)
+{
+    static int64_t flows[UINT16_MAX];
+
+    flow_solve(unit->edges, unit->edge_count, solution->counters, balance, flows);
+    for (unsigned i = 0; i < unit->edge_count; i++) {
+        const struct flow_edge *edge = &unit->edges[i];
+
+        if (edge->role == FLOW_BODY)
+            solution->blocks[unit_entry_blocks(unit)[FLOW_NODE(edge->from)]].runs += flows[i];
+        else if (edge->role == FLOW_TAKEN)
+            solution->blocks[unit_entry_blocks(unit)[FLOW_NODE(edge->from)]].taken += flows[i];
+    }
+}
+
+static void count_units_and_stops(struct solution *solution)
+{
+    const struct record_reader *reader = solution->reader;
+    int64_t **balances = xcalloc(reader->units.count + 1, sizeof *balances);
+    size_t vertices = 0;
+
+    for (size_t i = 0; i < reader->units.count; i++)
+        vertices += FLOW_VERTICES(reader->units.items[i]->node_count);
+    balances[0] = xcalloc(vertices + 1, sizeof **balances);
+    for (size_t i = 0; i < reader->units.count; i++)
+        balances[i + 1] = balances[i] + FLOW_VERTICES(reader->units.items[i]->node_count);
+    count_stops(solution, balances);
+    for (size_t i = 0; i < reader->units.count; i++)
+        count_unit(solution, reader->units.items[i], balances[i]);
+    free(balances[0]);
+    free((void *)balances);
+}
+
+/* Where a thread was killed, the flows are a little off, and can be below zero. */
+static void count_block(const struct solution *solution, const struct block_entry *block,
+                        struct block_count count, bool whole)
+{
+    const struct record_reader *reader = solution->reader;
+    int64_t first_tier = (int64_t)solution->counters[block->counter];
+    int64_t second = (int64_t)solution->counters[block->counter + 1];
+    int64_t runs = count.runs + first_tier;
+    int64_t taken = count.taken + first_tier - second;
+    struct count_run run =
+        run_of(reader, block, block->size, runs < 0 && !whole ? 0 : (uint64_t)runs);
+
+    run.ending = block->ending;
+    if (block->ending == ENDS_CONDITIONAL && taken > 0)
+        run.taken = (uint64_t)taken < run.count ? (uint64_t)taken : run.count;
+    run.rep_iterations = block->rep ? (uint64_t)second : 0;
+    run.target = block->target;
+    if (block->target_mapping < reader->mappings.count)
+        run.target_mapping = reader->mappings.items[block->target_mapping];
+    if (block->slot)
+        run.slot = block->address + block->size.bytes + (uint64_t)block->slot;
+    if (run.count || run.rep_iterations)
+        count_builder_add_run(solution->builder, &run);
+}
+
+void record_reader_count(struct record_reader *reader, int ledger_fd, struct count_builder *builder)
+{
+    struct solution solution = {reader, builder, reader->record->counter_count, NULL, NULL};
+    bool whole = reader->record->state != RECORD_OPEN;
+
+    if (reader->damaged || solution.counter_count > MAX_COUNTERS)
+        return;
+    solution.counters = xcalloc(solution.counter_count + 1UL, sizeof *solution.counters);
+    solution.blocks = xcalloc(reader->blocks.count + 1, sizeof *solution.blocks);
+    count_threads(&solution, ledger_fd);
+    count_units_and_stops(&solution);
+    for (size_t i = 0; i < reader->blocks.count; i++)
+        count_block(&solution, reader->blocks.items[i], solution.blocks[i], whole);
+    free(solution.counters);
+    free(solution.blocks);
+}

@@ -1,0 +1,201 @@
+#include "engine/core/recorder.h"
+
+#include <sys/mman.h>
+
+#include "wire/channel.h"
+
+#define WARNING_SIZE 400
+#define LONGEST_STRIDE (64 * EXTENT_SIZE)
+
+struct ledger *ledger;
+struct engine_options options;
+struct record *record;
+uint32_t record_number;
+uint32_t record_extent;
+
+static uint32_t log_size, counter_count;
+
+void recorder_attach(int ledger_fd, uint32_t previous_record)
+{
+    const uint32_t finished = RECORD_FINISHED;
+    long memory = sys(mmap, NULL, sizeof *ledger, PROT_READ | PROT_WRITE, MAP_SHARED, ledger_fd, 0);
+
+    if (sys_failed(memory))
+        give_up("cannot map the memory that holds the counts: error %ld", -memory);
+    ledger = (struct ledger *)memory;
+    options = ledger->options;
+    record = reserve_memory(EXTENT_SIZE, PAGE_BYTES);
+    if (previous_record)
+        sys(pwrite64, ledger_fd, &finished, sizeof finished,
+            previous_record * EXTENT_SIZE + offsetof(struct record, state));
+    sys(close, ledger_fd);
+}
+
+static uint32_t claim_extent(void)
+{
+    for (uint32_t extent = 1; extent < ledger->extent_count; extent++) {
+        uint8_t expected = EXTENT_FREE;
+        uint32_t used = ledger->extents_used;
+
+        if (ledger->extents[extent] != EXTENT_FREE ||
+            !atomic_compare_exchange_strong(&ledger->extents[extent], &expected, EXTENT_CLAIMED))
+            continue;
+        while (used <= extent)
+            if (atomic_compare_exchange_weak(&ledger->extents_used, &used, extent + 1))
+                break;
+        return extent;
+    }
+    return 0;
+}
+
+/* The engine keeps no descriptor, which the program could see or close. Instead mremap copies the
+ * ledger's mapping and stretches it along the file, a stride at a time. */
+static bool map_ledger(uint64_t offset, void *place, uint64_t size)
+{
+    long cursor = sys(mremap, ledger, 0, PAGE_BYTES, MREMAP_MAYMOVE);
+    uint64_t stride = LONGEST_STRIDE;
+
+    while (offset && !sys_failed(cursor)) {
+        uint64_t step = smaller(stride, offset);
+        long longer = sys(mremap, cursor, PAGE_BYTES, step + PAGE_BYTES, MREMAP_MAYMOVE);
+
+        if (!sys_failed(longer)) {
+            sys(munmap, longer, step);
+            cursor = longer + (long)step;
+            offset -= step;
+        } else if ((stride /= 4) < HUGE_PAGE_BYTES) {
+            sys(munmap, cursor, PAGE_BYTES);
+            return false;
+        }
+    }
+    return !sys_failed(cursor) &&
+           !sys_failed(sys(mremap, cursor, PAGE_BYTES, size, MREMAP_MAYMOVE | MREMAP_FIXED, place));
+}
+
+/* Puts zeroed memory at `place`. It is private, and the result 0, if tare cannot have it. */
+static uint32_t place_extent(void *place, uint64_t size)
+{
+    uint32_t extent = ledger->closed ? 0 : claim_extent();
+
+    if (extent && map_ledger(extent * EXTENT_SIZE, place, size))
+        return extent;
+    ledger->overflowed = true;
+    if (sys_failed(sys(mmap, place, size, PROT_READ | PROT_WRITE,
+                       MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0)))
+        give_up("the translator has no address space left for counters; raise ulimit -v");
+    return 0;
+}
+
+void record_begin(void)
+{
+    record_extent = place_extent(record, EXTENT_SIZE);
+    record_number++;
+    log_size = counter_count = 0;
+    record->pid = (int32_t)sys(getpid);
+    if (record_extent)
+        ledger->extents[record_extent] = EXTENT_RECORD;
+}
+
+void record_join(struct thread *thread)
+{
+    struct thread_entry *entry = record_append(ENTRY_THREAD, sizeof *entry);
+
+    if (thread->counters_of == record_number) {
+        entry->instructions_before =
+            weigh_counters(thread_counters(thread), record->weights, counter_count);
+    } else {
+        thread->extent = place_extent(thread_counters(thread), MAX_COUNTERS * sizeof(uint64_t));
+        thread->counters_of = record_number;
+    }
+    entry->extent = thread->extent;
+    entry->pid = thread->process->pid;
+    entry->tid = thread->tid;
+    record_publish();
+}
+
+bool record_has_room(uint32_t log_bytes, uint32_t counters)
+{
+    return log_size + log_bytes <= RECORD_LOG_SIZE && counter_count + counters <= MAX_COUNTERS;
+}
+
+void *record_append(enum entry_kind kind, size_t size)
+{
+    struct entry *entry = (struct entry *)(record->log + log_size);
+
+    size = align_up(size, 8);
+    if (size > RECORD_LOG_SIZE - log_size)
+        give_up("the record of counts is full; please report this");
+    *entry = (struct entry){.kind = (uint8_t)kind, .size = size & 0xffffff};
+    log_size += (uint32_t)size;
+    return entry;
+}
+
+void record_publish(void)
+{
+    atomic_store_explicit(&record->counter_count, counter_count, memory_order_release);
+    atomic_store_explicit(&record->log_size, log_size, memory_order_release);
+}
+
+uint32_t record_counter(int32_t weight)
+{
+    record->weights[counter_count] = weight;
+    return counter_count++;
+}
+
+char *record_warning(const char *format, ...)
+{
+    struct warning_entry *entry = record_append(ENTRY_WARNING, sizeof *entry + WARNING_SIZE);
+    va_list arguments;
+
+    va_start(arguments, format);
+    format_list(entry->text, WARNING_SIZE, format, arguments);
+    va_end(arguments);
+    record_publish();
+    return entry->text;
+}
+
+/* Returns the connection, or -1. */
+static int send_request(struct request request, const int *fds, size_t fd_count, int flags)
+{
+    long connection =
+        ledger->closed ? -1 : sys(socket, AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | flags, 0);
+    long result;
+
+    if (connection < 0)
+        return -1;
+    memcpy(request.token, ledger->token, sizeof request.token);
+    do {
+        result = sys(connect, connection, &ledger->address, ledger->address_size);
+    } while (result == -EINTR);
+    if (result == 0 && channel_send((int)connection, &request, sizeof request, fds, fd_count))
+        return (int)connection;
+    sys(close, connection);
+    return -1;
+}
+
+bool request_engine(int fds[ENGINE_FD_COUNT])
+{
+    int connection = send_request((struct request){.kind = REQUEST_ENGINE}, NULL, 0, 0);
+    int received[CHANNEL_MAX_FDS];
+    char byte;
+
+    if (connection < 0)
+        return false;
+    channel_receive(connection, &byte, 1, received);
+    sys(close, connection);
+    if (received[ENGINE_FD_COUNT - 1] < 0) {
+        channel_close_all(received);
+        return false;
+    }
+    memcpy(fds, received, ENGINE_FD_COUNT * sizeof *fds);
+    return true;
+}
+
+void request_keep_file(int fd)
+{
+    int connection =
+        send_request((struct request){.kind = REQUEST_KEEP_FILE}, &fd, 1, SOCK_NONBLOCK);
+
+    if (connection >= 0)
+        sys(close, connection);
+}

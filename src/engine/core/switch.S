@@ -1,0 +1,144 @@
+/* The passages between translated code, the engine and the kernel. See switch.h. */
+#include <sys/syscall.h>
+
+#include "engine/core/layout.h"
+
+#define REGISTER(number) %gs:THREAD_REGISTERS + 8 * (number)
+
+.macro entry name
+    .globl \name
+    .hidden \name
+\name:
+.endm
+
+.macro each_register action
+    \action %rax, 0
+    \action %rcx, 1
+    \action %rdx, 2
+    \action %rbx, 3
+    \action %rbp, 5
+    \action %rsi, 6
+    \action %rdi, 7
+    \action %r8, 8
+    \action %r9, 9
+    \action %r10, 10
+    \action %r11, 11
+    \action %r12, 12
+    \action %r13, 13
+    \action %r14, 14
+    \action %r15, 15
+.endm
+
+.macro save name, number
+    mov \name, REGISTER(\number)
+.endm
+
+.macro load name, number
+    mov REGISTER(\number), \name
+.endm
+
+    .text
+    .globl _start
+_start:
+    mov %rsp, %rdi
+    lea first_stack_end(%rip), %rsp
+    call engine_main
+
+entry leave_cache
+    mov %rsp, REGISTER(4)
+    mov %gs:THREAD_ENGINE_STACK, %rsp
+    pushfq
+    popq %gs:THREAD_FLAGS
+    each_register save
+entry run_dispatcher
+    mov %gs:THREAD_ENGINE_STACK, %rsp
+    cld
+    mov %gs:THREAD_SELF, %rdi
+    call dispatch
+    mov %rax, %gs:THREAD_RESUME
+entry enter_cache
+    cmpb $0, %gs:THREAD_INTERRUPTED
+    jne run_dispatcher
+    pushq %gs:THREAD_FLAGS
+    popfq
+    each_register load
+    mov REGISTER(4), %rsp
+    jmp *%gs:THREAD_RESUME
+entry enter_cache_end
+
+entry interruptible_syscall
+    mov %rdi, %rax
+    mov %rsi, %r11
+    mov (%r11), %rdi
+    mov 8(%r11), %rsi
+    mov 16(%r11), %rdx
+    mov 24(%r11), %r10
+    mov 32(%r11), %r8
+    mov 40(%r11), %r9
+    xor %ecx, %ecx
+entry syscall_check
+    cmpb $0, %gs:THREAD_INTERRUPTED
+    jne 1f
+    syscall
+entry syscall_done
+    ret
+1:  mov $SYSCALL_NOT_MADE, %rax
+    ret
+
+entry clone_thread
+    push %rbx
+    mov %rdx, %rbx
+    mov %rdi, %rax
+    mov (%rsi), %rdi
+    mov 16(%rsi), %rdx
+    mov 24(%rsi), %r10
+    mov 32(%rsi), %r8
+    mov 8(%rsi), %rsi
+    syscall
+    test %rax, %rax
+    jz 1f
+    pop %rbx
+    ret
+1:  mov %rbx, %rdi
+    call thread_main
+
+entry exit_thread
+    movl $0, (%rdi)
+    mov %rsi, %rax
+    mov %rdx, %rdi
+    syscall
+
+entry return_from_signal
+    mov $SYS_rt_sigreturn, %eax
+    syscall
+
+entry guarded_begin
+entry guarded_copy
+    mov %rdx, %rcx
+    rep movsb
+    mov $1, %eax
+    ret
+
+entry guarded_xrstor
+    mov %rsi, %rax
+    mov %rsi, %rdx
+    shr $32, %rdx
+    xrstor64 (%rdi)
+    mov $1, %eax
+    ret
+
+entry guarded_fxrstor
+    fxrstor64 (%rdi)
+    mov $1, %eax
+    ret
+
+entry guarded_failure
+    xor %eax, %eax
+    ret
+
+    .bss
+    .balign 16
+    .skip 131072
+first_stack_end:
+
+    .section .note.GNU-stack, "", @progbits

@@ -1,0 +1,43 @@
+/* The routines and labels of switch.S. */
+#ifndef TARE_ENGINE_SWITCH_H
+#define TARE_ENGINE_SWITCH_H
+
+#include "engine/core/thread.h"
+
+#pragma GCC visibility push(hidden)
+
+/* Translated code jumps here, with the program's registers, and the reason in thread->exit. */
+void leave_cache(void);
+
+/* Drops whatever is on the engine's stack and carries on from the thread's saved registers. */
+_Noreturn void run_dispatcher(void);
+
+/* A signal that arrives between these two starts the dispatcher again. */
+extern const uint8_t enter_cache[], enter_cache_end[];
+
+/* Never blocks with a signal waiting to be delivered: see SYSCALL_NOT_MADE. */
+long interruptible_syscall(long number, const uint64_t arguments[6]);
+extern const uint8_t syscall_check[], syscall_done[];
+
+/* Makes a clone call whose child runs thread_main(child) on its new stack. */
+long clone_thread(long number, const uint64_t arguments[6], struct thread *child);
+
+/* Clears *in_use and exits, with no use of the stack in between: it may have a new owner. */
+_Noreturn void exit_thread(_Atomic uint32_t *in_use, long number, long status);
+
+void return_from_signal(void);
+
+/* These return false if they fault. */
+bool guarded_copy(void *to, const void *from, size_t size);
+bool guarded_xrstor(const void *state, uint64_t features);
+bool guarded_fxrstor(const void *state);
+extern const uint8_t guarded_begin[], guarded_failure[];
+
+/* What switch.S calls. */
+_Noreturn void engine_main(uint64_t *stack);
+_Noreturn void thread_main(struct thread *thread);
+const uint8_t *dispatch(struct thread *thread);
+
+#pragma GCC visibility pop
+
+#endif

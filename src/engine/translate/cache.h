@@ -1,0 +1,89 @@
+/* The code cache, and the heap of everything that describes it. A flush empties both. */
+#ifndef TARE_ENGINE_CACHE_H
+#define TARE_ENGINE_CACHE_H
+
+#include "engine/core/thread.h"
+
+/* Why translated code came back to the engine. thread->exit adds a heap reference. */
+enum exit_kind {
+    EXIT_NONE,
+    EXIT_TO_BLOCK, /* the block has no code yet */
+    EXIT_HOT,      /* the body's counter reached a round number */
+    EXIT_STALE,    /* the body's bytes have changed */
+    EXIT_ABORTED,  /* the kernel aborted the body's restartable sequence */
+    EXIT_JUMP_MISSED,
+    EXIT_RETURN_MISSED,
+    EXIT_STOPPED, /* by a signal, at thread->stopped_at */
+};
+
+#define EXIT_KIND_MASK 7U
+
+enum mark_flag {
+    MARK_COUNTED = 1,     /* the node's own counter has ticked */
+    MARK_SPILLED = 2,     /* the program's rcx and r11 are in the thread */
+    MARK_SCRATCH = 4,     /* so is the register that `scratch` names */
+    MARK_REPEATING = 8,   /* a rep instruction has begun */
+    MARK_FAULTS_ONLY = 16 /* the flags are not the program's, so stop here only if forced to */
+};
+
+/* A stretch of emitted code at whose instructions the program's state can be recovered. */
+struct mark {
+    uint32_t host; /* from the start of the cache */
+    uint32_t node; /* a heap reference */
+    uint16_t offset, length;
+    uint8_t flags, scratch;
+};
+
+/* Hot code has an area of its own, to keep it dense. */
+struct area {
+    uint8_t *start, *next, *end;
+    struct mark *marks;
+    _Atomic uint32_t mark_count;
+};
+
+struct cache {
+    uint8_t *start, *end;
+    struct area cold, hot;
+    uint8_t *heap, *heap_next;
+};
+
+extern struct cache cache;
+
+void cache_create(void);
+void cache_empty(void);
+
+/* Whether this many blocks can surely be translated. */
+bool cache_has_room(unsigned blocks);
+
+/* The most blocks that one unit should hold, for a cache of this size. */
+unsigned cache_unit_limit(void);
+
+bool cache_memory_overlaps(uint64_t start, uint64_t end);
+
+static inline bool in_cache(uint64_t address)
+{
+    return address >= (uint64_t)cache.start && address < (uint64_t)cache.end;
+}
+
+/* Safe in a signal handler. NULL if the address is within a sequence of the engine's own. */
+const struct mark *mark_at(uint64_t address);
+
+static inline void *heap_allocate(size_t size)
+{
+    void *memory = cache.heap_next;
+
+    cache.heap_next += align_up(size, 8);
+    return memory;
+}
+
+static inline uint32_t heap_reference(const void *object)
+{
+    return (uint32_t)((const uint8_t *)object - cache.heap);
+}
+
+static inline void *heap_object(uint32_t reference)
+{
+    return cache.heap + (reference & ~EXIT_KIND_MASK);
+}
+
+#endif

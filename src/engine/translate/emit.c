@@ -1,0 +1,155 @@
+#include "engine/translate/emit.h"
+
+#include "engine/core/switch.h"
+
+#define CACHE_LINE 64U
+
+uint8_t *out;
+static struct area *current;
+static const uint8_t *leave, *leave_after_spill;
+
+struct area *emit_into(struct area *area)
+{
+    struct area *previous = current;
+
+    if (previous)
+        previous->next = out;
+    current = area;
+    out = area ? area->next : NULL;
+    return previous;
+}
+
+void emit_mark(const void *node, unsigned offset, unsigned flags, enum reg scratch)
+{
+    uint32_t count = atomic_load_explicit(&current->mark_count, memory_order_relaxed);
+    struct mark *last = &current->marks[count ? count - 1 : 0];
+    uint32_t host = (uint32_t)(out - cache.start);
+
+    /* Instructions that were copied one after another share a mark. */
+    if (last->node == heap_reference(node) && last->flags == flags && last->scratch == scratch &&
+        host - last->host == offset - last->offset) {
+        last->length = (uint16_t)(host - last->host + 1);
+        return;
+    }
+    current->marks[count] = (struct mark){host, heap_reference(node), (uint16_t)offset,
+                                          1,    (uint8_t)flags,       (uint8_t)scratch};
+    atomic_store_explicit(&current->mark_count, count + 1, memory_order_release);
+}
+
+void emit_nops(unsigned size)
+{
+    static const uint8_t nops[8][8] = {
+        {0x90},
+        {0x66, 0x90},
+        {0x0f, 0x1f, 0x00},
+        {0x0f, 0x1f, 0x40, 0},
+        {0x0f, 0x1f, 0x44, 0, 0},
+        {0x66, 0x0f, 0x1f, 0x44, 0, 0},
+        {0x0f, 0x1f, 0x80, 0, 0, 0, 0},
+        {0x0f, 0x1f, 0x84, 0, 0, 0, 0, 0},
+    };
+
+    while (size) {
+        unsigned piece = size < 8 ? size : 8;
+
+        __builtin_memcpy(out, nops[piece - 1], 8);
+        out += piece;
+        size -= piece;
+    }
+}
+
+void emit_constant(enum reg reg, uint64_t value)
+{
+    if (value <= UINT32_MAX) {
+        if (reg >= R8)
+            emit_byte(0x41);
+        emit_byte(0xb8 + (reg & 7U));
+        emit_32(value);
+    } else {
+        emit_byte(reg >= R8 ? 0x49 : 0x48);
+        emit_byte(0xb8 + (reg & 7U));
+        emit_64(value);
+    }
+}
+
+void emit_count_over_flags(uint32_t counter)
+{
+    emit_thread_access(0xff, 0, counter_offset(counter));
+}
+
+void emit_count_through(enum reg free, uint32_t counter)
+{
+    emit_load(free, counter_offset(counter));
+    emit_byte(free >= R8 ? 0x4d : 0x48); /* lea free, [free + 1] */
+    emit_byte(0x8d);
+    emit_byte(0x40 | (free & 7U) << 3 | (free & 7U));
+    if (free == R12)
+        emit_byte(0x24);
+    emit_byte(1);
+    emit_save(free, counter_offset(counter));
+}
+
+void emit_count(uint32_t counter)
+{
+    emit_save(R11, THREAD_SAVED_R11);
+    emit_count_through(R11, counter);
+    emit_load(R11, THREAD_SAVED_R11);
+}
+
+void patch_branch(uint8_t *displacement, const uint8_t *target)
+{
+    typedef volatile uint32_t __attribute__((aligned(1), may_alias)) one_store;
+
+    *(one_store *)displacement = (uint32_t)(target - displacement - 4);
+}
+
+uint8_t *emit_branch(unsigned condition, const uint8_t *target)
+{
+    if (condition < CONDITION_ALWAYS) {
+        emit_byte(0x0f);
+        emit_byte(0x80 + condition);
+    } else {
+        emit_byte(condition == CONDITION_CALL ? 0xe8 : 0xe9);
+    }
+    emit_32((uint64_t)target - (uint64_t)out - 4);
+    return out - 4;
+}
+
+void emit_align_for_patch(unsigned ahead)
+{
+    unsigned left = CACHE_LINE - (unsigned)(((uint64_t)out + ahead) % CACHE_LINE);
+
+    if (left < 4)
+        emit_nops(left);
+}
+
+uint8_t *emit_shared_branch(unsigned condition, const uint8_t *target)
+{
+    emit_align_for_patch(condition < CONDITION_ALWAYS ? 2 : 1);
+    return emit_branch(condition, target);
+}
+
+void emit_exit(uint32_t reason)
+{
+    EMIT(0x65, 0xc7, 0x04, 0x25); /* mov dword gs:[exit], reason */
+    emit_32(THREAD_EXIT);
+    emit_32(reason);
+    emit_branch(CONDITION_ALWAYS, leave);
+}
+
+void emit_exit_after_spill(uint32_t reason)
+{
+    emit_constant(RCX, reason);
+    emit_branch(CONDITION_ALWAYS, leave_after_spill);
+}
+
+void emit_exit_routines(void)
+{
+    leave_after_spill = out;
+    EMIT(0x65, 0x89, 0x0c, 0x25); /* mov gs:[exit], ecx */
+    emit_32(THREAD_EXIT);
+    emit_load(RCX, THREAD_SAVED_RCX);
+    leave = out;
+    EMIT(0xff, 0x25, 0, 0, 0, 0); /* jmp [rip] */
+    emit_64((uint64_t)leave_cache);
+}

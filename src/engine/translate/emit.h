@@ -1,0 +1,120 @@
+/* Writes x86-64 instructions at `out`. None changes the flags, unless its comment says so. */
+#ifndef TARE_ENGINE_EMIT_H
+#define TARE_ENGINE_EMIT_H
+
+#include "engine/translate/cache.h"
+
+#define CONDITION_ALWAYS 16U
+#define CONDITION_CALL 17U
+
+extern uint8_t *out;
+
+/* Points `out` into an area. Returns the area that it was in, to switch back to. */
+struct area *emit_into(struct area *area);
+
+/* Says that the next instruction stands for the one `offset` bytes into the node. */
+void emit_mark(const void *node, unsigned offset, unsigned flags, enum reg scratch);
+
+#define EMIT(...)                                                                                  \
+    (__builtin_memcpy(out, (const uint8_t[]){__VA_ARGS__},                                         \
+                      sizeof((const uint8_t[]){__VA_ARGS__})),                                     \
+     (void)(out += sizeof((const uint8_t[]){__VA_ARGS__})))
+
+static inline void emit_byte(unsigned byte)
+{
+    *out++ = (uint8_t)byte;
+}
+
+static inline void store_32(uint8_t *place, uint64_t value)
+{
+    uint32_t low = (uint32_t)value;
+
+    __builtin_memcpy(place, &low, sizeof low);
+}
+
+static inline void emit_32(uint64_t value)
+{
+    store_32(out, value);
+    out += 4;
+}
+
+static inline void emit_64(uint64_t value)
+{
+    __builtin_memcpy(out, &value, sizeof value);
+    out += 8;
+}
+
+static inline bool fits_32(uint64_t value)
+{
+    return (uint64_t)(int32_t)value == value;
+}
+
+/* Whether any instruction that starts at `out` can reach the address relative to RIP. */
+static inline bool is_near(uint64_t address)
+{
+    return fits_32(address - (uint64_t)out) && fits_32(address - (uint64_t)out - 64);
+}
+
+static inline void emit_thread_access(unsigned opcode, unsigned reg, uint32_t offset)
+{
+    uint64_t head = 0x2504004865U | (reg & 8U) << 7 | opcode << 16 | (reg & 7U) << 27;
+
+    __builtin_memcpy(out, &head, sizeof head);
+    store_32(out + 5, offset);
+    out += 9;
+}
+
+/* Spills go to the thread, since a push would overwrite the red zone. */
+static inline void emit_save(enum reg reg, uint32_t offset)
+{
+    emit_thread_access(0x89, reg, offset);
+}
+
+static inline void emit_load(enum reg reg, uint32_t offset)
+{
+    emit_thread_access(0x8b, reg, offset);
+}
+
+static inline void emit_spill(void)
+{
+    emit_save(RCX, THREAD_SAVED_RCX);
+    emit_save(R11, THREAD_SAVED_R11);
+}
+
+static inline void emit_unspill(void)
+{
+    emit_load(RCX, THREAD_SAVED_RCX);
+    emit_load(R11, THREAD_SAVED_R11);
+}
+
+static inline uint32_t counter_offset(uint32_t counter)
+{
+    return THREAD_COUNTERS + 8 * counter;
+}
+
+void emit_nops(unsigned size);
+void emit_constant(enum reg reg, uint64_t value);
+
+/* Adds one to a counter: with inc, which changes the flags; through a free register; or neither. */
+void emit_count_over_flags(uint32_t counter);
+void emit_count_through(enum reg free, uint32_t counter);
+void emit_count(uint32_t counter);
+
+/* A jump, call or conditional jump. Returns its displacement, for patch_branch. */
+uint8_t *emit_branch(unsigned condition, const uint8_t *target);
+
+/* The same, placed so that other threads may run it while it is patched. */
+uint8_t *emit_shared_branch(unsigned condition, const uint8_t *target);
+
+/* Pads, so that the four bytes `ahead` of `out` lie in one cache line and change all at once. */
+void emit_align_for_patch(unsigned ahead);
+void patch_branch(uint8_t *displacement, const uint8_t *target);
+
+/* Goes to the engine with the reason in thread->exit. The second form takes rcx from its slot. */
+void emit_exit(uint32_t reason);
+void emit_exit_after_spill(uint32_t reason);
+
+/* The routines that the exits share. They come first in an empty cache. */
+void emit_exit_routines(void);
+
+#endif

@@ -1,0 +1,139 @@
+#include "engine/translate/first_tier.h"
+
+#include "engine/core/recorder.h"
+#include "engine/translate/body.h"
+#include "engine/translate/emit.h"
+#include "engine/translate/rewrite.h"
+#include "engine/translate/rseq.h"
+
+/* Loads the next piece of the program's code, at r11 + offset, into rcx. */
+static uint64_t emit_load_piece(const uint8_t *code, unsigned offset, unsigned size)
+{
+    uint64_t expected = 0;
+
+    emit_byte(0x41);
+    if (size == 4)
+        emit_byte(0x8b); /* mov ecx */
+    else
+        EMIT(0x0f, 0xb6); /* movzx ecx, byte */
+    emit_byte(0x8b);
+    emit_32(offset);
+    memcpy(&expected, code + offset, size);
+    return expected;
+}
+
+/* Compares the program's memory with the bytes that were translated, without using the flags. */
+static void emit_staleness_check(const struct body *body, const uint8_t *stale)
+{
+    unsigned size = body->entry->size.bytes;
+    unsigned piece = size < 4 ? 1 : 4;
+
+    emit_save(R11, THREAD_SAVED_R11);
+    emit_constant(R11, body->block->address);
+    for (unsigned done = 0; done < size; done += piece) {
+        uint64_t expected =
+            emit_load_piece(body->entry->code, done + piece > size ? size - piece : done, piece);
+
+        EMIT(0x8d, 0x89); /* lea ecx, [rcx - expected] */
+        emit_32(-expected);
+        EMIT(0xe3, 5); /* jrcxz over the jump */
+        emit_branch(CONDITION_ALWAYS, stale);
+    }
+    emit_load(R11, THREAD_SAVED_R11);
+}
+
+static void emit_hot_check(const uint8_t *hot)
+{
+    if (options.eager)
+        EMIT(0x8d, 0x0c, 0xcd, 0, 0, 0, 0, 0x8d, 0x0c, 0xcd, 0, 0, 0, 0); /* ecx *= 64 */
+    EMIT(0x0f, 0xb6, 0xc9, 0xe3); /* movzx ecx, cl; jrcxz hot */
+    emit_byte((unsigned)(hot - out - 1));
+}
+
+/* Returns the entry. jrcxz does not reach far, so the exits sit among the checks. */
+static const uint8_t *emit_prologue(const struct body *body)
+{
+    const uint8_t *entry = NULL;
+    uint8_t *checked = NULL;
+    const uint8_t *hot;
+
+    if (body->changeable) {
+        const uint8_t *stale = out;
+
+        emit_load(R11, THREAD_SAVED_R11);
+        emit_exit_after_spill(heap_reference(body) | EXIT_STALE);
+        entry = out;
+        emit_save(RCX, THREAD_SAVED_RCX);
+        emit_staleness_check(body, stale);
+        checked = emit_branch(CONDITION_ALWAYS, out);
+    }
+    hot = out;
+    emit_exit_after_spill(heap_reference(body) | EXIT_HOT);
+    if (checked) {
+        patch_branch(checked, out);
+    } else {
+        entry = out;
+        emit_save(RCX, THREAD_SAVED_RCX);
+    }
+    emit_count_through(RCX, body->entry->counter);
+    if (!body->restartable)
+        emit_hot_check(hot);
+    emit_load(RCX, THREAD_SAVED_RCX);
+    return entry;
+}
+
+static void emit_ending(const struct cursor *cursor, struct shape last, struct block *taken,
+                        struct block *fall)
+{
+    const struct body *body = cursor->node->body;
+    unsigned condition =
+        is_branch(last.operation) ? rewrite_branch(cursor, last) : CONDITION_ALWAYS;
+
+    if (condition == CONDITION_CALL) {
+        /* A call to the very next instruction would not count as one for return prediction. */
+        emit_branch(CONDITION_CALL, out + 6);
+        emit_byte(0xcc);
+        rewrite_call_tail(cursor->node, taken);
+        return;
+    }
+    if (taken)
+        emit_link(condition, taken, cursor->node);
+    if (last.operation == OP_CONDITIONAL)
+        emit_count(body->entry->counter + 1);
+    if (fall)
+        emit_link(CONDITION_ALWAYS, fall, cursor->node);
+}
+
+static void emit_body(struct body *body, const struct listing *listing)
+{
+    struct shape last = listing->shapes[listing->count - 1];
+    struct cursor cursor = {&body->node, 0, MARK_COUNTED};
+    struct block *taken = has_target(body) ? block_at(body->entry->target) : NULL;
+    struct block *fall = can_fall(body) ? block_at(body_end(body)) : NULL;
+    unsigned plain = listing->count - is_branch(last.operation);
+
+    emit_into(&cache.cold);
+    body->code = emit_prologue(body);
+    if (body->restartable)
+        rewrite_restartable(&cursor, last);
+    else
+        for (unsigned i = 0; i < plain; i++)
+            rewrite_instruction(&cursor, listing->shapes[i]);
+    emit_ending(&cursor, last, taken, fall);
+    emit_into(NULL);
+}
+
+enum operation translate_block(struct block *block)
+{
+    struct listing listing;
+    struct body *body = body_read(block, &listing);
+
+    if (!body || body->operation == OP_SYSCALL)
+        return listing.shapes[0].operation;
+    emit_body(body, &listing);
+    block_move_entry(block, body->code, NULL);
+    if (options.trace)
+        trace("block 0x%lx, %d bytes, at 0x%lx", block->address, body->entry->size.bytes,
+              (uint64_t)body->code);
+    return body->operation;
+}

@@ -1,0 +1,206 @@
+/* Emits a region's chains, and after them the detours: whatever control cannot fall into. */
+#include "engine/translate/body.h"
+#include "engine/translate/emit.h"
+#include "engine/translate/lookup.h"
+#include "engine/translate/region.h"
+#include "engine/translate/rewrite.h"
+
+/* A branch that was emitted before its target. */
+struct fixup {
+    uint8_t *displacement;
+    struct region_node *node;
+    const struct region_exit *exit; /* for a detour; NULL for a branch to the node's code */
+};
+
+static struct emission {
+    struct region *region;
+    struct unit *unit;
+    struct fixup fixups[MAX_REGION_EDGES], detours[MAX_REGION_NODES];
+    unsigned fixup_count, detour_count;
+} emission;
+
+static const struct node *node_in_unit(const struct region_node *node)
+{
+    return &emission.unit->nodes[region_index(emission.region, node)];
+}
+
+static void emit_edge_counter(uint32_t counter, const struct region_node *to)
+{
+    if (counter == NO_COUNTER)
+        return;
+    if (to && to->flags_dead)
+        emit_count_over_flags(counter);
+    else
+        emit_count(counter);
+}
+
+static void emit_goto(unsigned condition, struct region_node *node)
+{
+    if (node->code && out + 2 - node->code <= 128 && condition < CONDITION_ALWAYS) {
+        emit_byte(0x70 + condition);
+        emit_byte((unsigned)(node->code - out - 1));
+        return;
+    }
+    emission.fixups[emission.fixup_count++] =
+        (struct fixup){emit_branch(condition, out), node, NULL};
+}
+
+static void emit_exit_branch(unsigned condition, const struct region_node *node,
+                             const struct region_exit *exit)
+{
+    if (exit->node)
+        emit_goto(condition, exit->node);
+    else
+        emit_link(condition, exit->block, node_in_unit(node));
+}
+
+static void emit_detour_branch(unsigned condition, struct region_node *node,
+                               const struct region_exit *exit)
+{
+    emission.detours[emission.detour_count++] =
+        (struct fixup){emit_branch(condition, out), node, exit};
+}
+
+static void emit_tick(const struct region_node *node, struct cursor *cursor, struct shape shape)
+{
+    struct cursor probe = *cursor;
+
+    if (node->tick == TICK_AFTER_PROBE)
+        rewrite_instruction(&probe, shape);
+    if (node->tick == TICK_WITH_SPILL)
+        emit_count(node->counter);
+    else if (node->tick == TICK_THROUGH_REGISTER)
+        emit_count_through(shape.overwrites, node->counter);
+    else
+        emit_count_over_flags(node->counter);
+    cursor->flags = MARK_COUNTED;
+    if (node->tick != TICK_WITH_SPILL)
+        cursor->flags |= node->tick == TICK_AFTER_PROBE ? MARK_FAULTS_ONLY : UNMARKED;
+}
+
+static void emit_instructions(const struct region_node *node, struct cursor *cursor,
+                              const struct listing *listing)
+{
+    for (unsigned i = 0; i < listing->count; i++) {
+        if (node->counter != NO_COUNTER && i == node->tick_at)
+            emit_tick(node, cursor, listing->shapes[i]);
+        if (node->flags_trampled && i <= node->tick_at)
+            cursor->flags |= UNMARKED;
+        if (is_branch(listing->shapes[i].operation))
+            return;
+        rewrite_instruction(cursor, listing->shapes[i]);
+        cursor->flags &= MARK_COUNTED;
+    }
+    emit_mark(cursor->node, cursor->offset, cursor->flags, RAX);
+}
+
+static void emit_node(struct region_node *node)
+{
+    struct cursor cursor = {node_in_unit(node), 0, 0};
+    const struct region_exit *last = &node->exits[can_fall(node->body) ? FALL : TAKEN];
+    unsigned condition = CONDITION_ALWAYS;
+    struct listing listing;
+
+    node->code = out;
+    /* This overrides the mark that the node before may have left at the same place. */
+    emit_mark(cursor.node, 0, node->flags_trampled ? MARK_FAULTS_ONLY : 0, RAX);
+    body_list(node->body, &listing);
+    emit_instructions(node, &cursor, &listing);
+    if (is_branch(node->body->operation))
+        condition = rewrite_branch(&cursor, listing.shapes[listing.count - 1]);
+    if (condition == CONDITION_CALL) {
+        emit_detour_branch(CONDITION_CALL, node, last);
+        if (!node->after)
+            emit_byte(0xcc);
+        return;
+    }
+    if (node->body->operation == OP_CONDITIONAL) {
+        const struct region_exit *branch = &node->exits[node->branch_side];
+
+        condition ^= node->branch_side == FALL;
+        last = &node->exits[node->branch_side == FALL ? TAKEN : FALL];
+        if (branch->counter == NO_COUNTER)
+            emit_exit_branch(condition, node, branch);
+        else
+            emit_detour_branch(condition, node, branch);
+    }
+    emit_edge_counter(last->counter, last->node);
+    if (last->block && !node->after)
+        emit_exit_branch(CONDITION_ALWAYS, node, last);
+}
+
+static void add_pad(struct block *block, enum lookup_kind kind)
+{
+    emission.unit->pads[emission.unit->pad_count++] = emit_pad(block, kind, kind == LOOKUP_RETURN);
+}
+
+static void emit_entry(struct region_node *node)
+{
+    node->entry_code = out;
+    emit_edge_counter(node->entry_counter, node);
+}
+
+static void emit_chain(struct region_node *head)
+{
+    if (head->is_entry && head->block->jumped_to)
+        add_pad(head->block, LOOKUP_JUMP);
+    for (struct region_node *node = head; node; node = node->after) {
+        bool after_call = node->before && is_call(node->before->body);
+
+        if (after_call)
+            add_pad(node->block, LOOKUP_RETURN);
+        if (node->is_entry && (node == head || after_call))
+            emit_entry(node);
+        emit_node(node);
+    }
+}
+
+static void emit_detour(const struct fixup *detour)
+{
+    patch_branch(detour->displacement, out);
+    if (is_call(detour->node->body)) {
+        rewrite_call_tail(node_in_unit(detour->node), detour->exit->block);
+    } else {
+        emit_edge_counter(detour->exit->counter, detour->exit->node);
+        emit_exit_branch(CONDITION_ALWAYS, detour->node, detour->exit);
+    }
+}
+
+/* An entry in the middle of a chain. */
+static void emit_side_entry(struct region_node *node)
+{
+    if (node->entry_counter == NO_COUNTER && !node->block->jumped_to) {
+        node->entry_code = node->code;
+        return;
+    }
+    if (node->block->jumped_to)
+        add_pad(node->block, LOOKUP_JUMP);
+    emit_entry(node);
+    emit_goto(CONDITION_ALWAYS, node);
+}
+
+void region_emit(struct region *region, struct unit *unit)
+{
+    struct region_node *end = region->nodes + region->count;
+    unsigned entries = 0;
+
+    for (struct region_node *node = region->nodes; node < end; node++)
+        entries += node->is_entry;
+    unit->pads = heap_allocate((size_t)entries * LOOKUP_KINDS * sizeof(struct pad *));
+    emission.region = region;
+    emission.unit = unit;
+    emission.fixup_count = emission.detour_count = 0;
+    emit_into(&cache.hot);
+    out = (uint8_t *)align_up((uint64_t)out, 16);
+    for (struct region_node *node = region->nodes; node < end; node++)
+        if (!node->before)
+            emit_chain(node);
+    for (unsigned i = 0; i < emission.detour_count; i++)
+        emit_detour(&emission.detours[i]);
+    for (struct region_node *node = region->nodes; node < end; node++)
+        if (node->is_entry && !node->entry_code)
+            emit_side_entry(node);
+    for (unsigned i = 0; i < emission.fixup_count; i++)
+        patch_branch(emission.fixups[i].displacement, emission.fixups[i].node->code);
+    emit_into(NULL);
+}

@@ -1,0 +1,97 @@
+#include "engine/translate/pages.h"
+#include "engine/translate/region.h"
+
+/* A block that ran fewer times is start-up or error code, and not worth compiling. */
+#define FEWEST_RUNS 2U
+
+static struct unit *live_unit(const struct body *body)
+{
+    const struct membership *member = body->history ? body->history->memberships : NULL;
+
+    return member && !member->unit->retired ? member->unit : NULL;
+}
+
+static bool can_compile(const struct body *body)
+{
+    return body && body->code && !body->restartable &&
+           (!body->changeable || pages_rewrites(body) >= 0);
+}
+
+static void add(struct region *region, struct block *block, bool is_entry)
+{
+    if (!block->in_region) {
+        region->nodes[region->count].block = block;
+        region->nodes[region->count].body = block->body;
+        region->nodes[region->count].is_entry = false;
+        block->in_region = (uint16_t)++region->count;
+        if (block->body->changeable && pages_rewrites(block->body) > region->rewrites)
+            region->rewrites = pages_rewrites(block->body);
+    }
+    region->nodes[block->in_region - 1].is_entry |= is_entry;
+}
+
+/* A quarter of the nodes are left for unrolling. */
+static bool has_room(const struct region *region, unsigned nodes)
+{
+    return region->count + nodes <= region->limit - region->limit / 4;
+}
+
+/* Units that control passes between are merged, so that each comes to hold a whole function. */
+static void absorb(struct region *region, struct unit *unit)
+{
+    if (!unit || unit->retired || unit->absorbed || !has_room(region, unit->node_count))
+        return;
+    unit->absorbed = true;
+    region->absorbed[region->absorbed_count++] = unit;
+    for (unsigned i = 0; i < unit->node_count; i++) {
+        struct block *block = unit->nodes[i].body->block;
+
+        add(region, block, block->unit == unit);
+    }
+}
+
+static void follow(struct region *region, uint64_t address, bool is_return,
+                   const uint64_t *counters)
+{
+    struct block *block = block_find(address);
+    struct body *body = block ? block->body : NULL;
+
+    if (!block || !can_compile(body) || (block->called && !block->in_region))
+        return;
+    /* Code on a page that is written often would take its neighbours down with it. */
+    if (body->changeable && pages_rewrites(body) > region->rewrites && !live_unit(body))
+        return;
+    absorb(region, live_unit(body));
+    if (block->in_region || (!block->unit && has_room(region, 1) &&
+                             (body->history || counters[body->entry->counter] >= FEWEST_RUNS)))
+        add(region, block, is_return);
+}
+
+void region_gather(struct region *region, struct block *seed, const uint64_t *counters)
+{
+    region->count = region->absorbed_count = 0;
+    region->rewrites = 0;
+    region->limit = (unsigned)smaller(cache_unit_limit(), MAX_REGION_NODES);
+    if (!can_compile(seed->body))
+        return;
+    add(region, seed, true);
+    absorb(region, live_unit(seed->body));
+    for (const struct link *link = seed->links; link && !seed->called; link = link->next)
+        absorb(region, link->from ? link->from->unit : NULL);
+    for (unsigned i = 0; i < region->count; i++) {
+        const struct body *body = region->nodes[i].body;
+
+        if (has_target(body) && !is_call(body))
+            follow(region, body->entry->target, false, counters);
+        if (can_fall(body) || is_call(body))
+            follow(region, body_end(body), is_call(body), counters);
+    }
+    for (unsigned i = 0; i < region->count; i++) {
+        struct block *block = region->nodes[i].block;
+
+        region->nodes[i].is_entry |= (block->jumped_to || block->called) && !block->unit;
+        block->in_region = 0;
+    }
+    for (unsigned i = 0; i < region->absorbed_count; i++)
+        region->absorbed[i]->absorbed = false;
+}

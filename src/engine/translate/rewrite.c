@@ -1,0 +1,242 @@
+#include "engine/translate/rewrite.h"
+
+#include "engine/translate/emit.h"
+#include "engine/translate/lookup.h"
+
+#define MODRM_REG 0x38U
+
+static const uint8_t *code_at(const struct cursor *cursor)
+{
+    return cursor->node->body->entry->code + cursor->offset;
+}
+
+static uint64_t address_at(const struct cursor *cursor)
+{
+    return cursor->node->body->block->address + cursor->offset;
+}
+
+static void mark(const struct cursor *cursor, unsigned more_flags, enum reg scratch)
+{
+    if (!(cursor->flags & UNMARKED))
+        emit_mark(cursor->node, cursor->offset, cursor->flags | more_flags, scratch);
+}
+
+static void emit_copy(const uint8_t *code, unsigned size)
+{
+    uint64_t words[2];
+
+    __builtin_memcpy(words, code, sizeof words);
+    __builtin_memcpy(out, words, sizeof words);
+    out += size;
+}
+
+/* Emits a RIP-relative instruction if the cache can reach its operand without a register. */
+static bool emit_reaching(const uint8_t *code, struct shape shape, uint64_t operand)
+{
+    unsigned after = shape.field + 5U;
+
+    if (shape.short_address)
+        return false;
+    if (is_near(operand)) {
+        emit_copy(code, shape.length);
+        store_32(out - shape.length + shape.field + 1, operand - (uint64_t)out);
+        return true;
+    }
+    if (!shape.takes_sib || !fits_32(operand))
+        return false;
+    emit_copy(code, shape.field);
+    emit_byte((code[shape.field] & MODRM_REG) | 4);
+    emit_byte(0x25);
+    emit_32(operand);
+    emit_copy(code + after, shape.length - after);
+    return true;
+}
+
+static const uint8_t *emit_through_scratch(const struct cursor *cursor, struct shape shape,
+                                           uint64_t operand)
+{
+    const uint8_t *code = code_at(cursor);
+    unsigned after = shape.field + 5U;
+    const uint8_t *end;
+
+    emit_save(shape.scratch, THREAD_SAVED_SCRATCH);
+    emit_constant(shape.scratch, operand);
+    mark(cursor, MARK_SCRATCH, shape.scratch);
+    emit_copy(code, shape.field);
+    emit_byte(0x40 | (code[shape.field] & MODRM_REG) | (shape.scratch & 7U)); /* [scratch + 0] */
+    emit_byte(0);
+    emit_copy(code + after, shape.length - after);
+    end = out;
+    emit_load(shape.scratch, THREAD_SAVED_SCRATCH);
+    return end;
+}
+
+static const uint8_t *emit_rep(const struct cursor *cursor, struct shape shape)
+{
+    uint32_t iterations = counter_offset(cursor->node->body->entry->counter + 1);
+    const uint8_t *end;
+
+    emit_save(RCX, THREAD_REP_COUNT);
+    mark(cursor, MARK_REPEATING, RAX);
+    emit_copy(code_at(cursor), shape.length);
+    end = out;
+    emit_spill();
+    emit_load(R11, THREAD_REP_COUNT);
+    EMIT(0x48, 0xf7, 0xd1);                       /* not rcx */
+    emit_byte(shape.short_address ? 0x42 : 0x4a); /* lea rcx, [rcx + r11 + 1] */
+    EMIT(0x8d, 0x4c, 0x19, 1);
+    emit_load(R11, iterations);
+    EMIT(0x4a, 0x8d, 0x0c, 0x19); /* lea rcx, [rcx + r11] */
+    emit_save(RCX, iterations);
+    emit_unspill();
+    return end;
+}
+
+const uint8_t *rewrite_instruction(struct cursor *cursor, struct shape shape)
+{
+    const uint8_t *code = code_at(cursor);
+    const uint8_t *end = NULL;
+
+    mark(cursor, 0, RAX);
+    if (shape.rip_relative) {
+        uint64_t operand = relative_operand(shape, code, address_at(cursor));
+
+        if (!emit_reaching(code, shape, operand))
+            end = emit_through_scratch(cursor, shape, operand);
+    } else if (shape.operation == OP_REP) {
+        end = emit_rep(cursor, shape);
+    } else {
+        emit_copy(code, shape.length);
+    }
+    cursor->offset += shape.length;
+    if (shape.operation == OP_BREAKPOINT) {
+        /* A trap is reported at the instruction after it. */
+        mark(cursor, 0, RAX);
+        emit_nops(1);
+    }
+    return end ? end : out;
+}
+
+static uint8_t opcode_of(const struct cursor *cursor, struct shape shape)
+{
+    return code_at(cursor)[shape.field - 1];
+}
+
+bool can_invert(const struct cursor *cursor, struct shape shape)
+{
+    return opcode_of(cursor, shape) < 0xe0;
+}
+
+static unsigned emit_condition(const struct cursor *cursor, struct shape shape)
+{
+    if (can_invert(cursor, shape))
+        return opcode_of(cursor, shape) & 15U;
+    emit_align_for_patch(5U + shape.short_address);
+    if (shape.short_address)
+        emit_byte(0x67);
+    emit_byte(opcode_of(cursor, shape));
+    EMIT(2, 0xeb, 5); /* it reaches only the jump that follows, which otherwise is skipped */
+    return CONDITION_ALWAYS;
+}
+
+/* Turns the operand of an indirect branch into that of a mov to r11. */
+static void emit_load_target(const struct cursor *cursor, struct shape shape)
+{
+    const uint8_t *code = code_at(cursor);
+    unsigned prefixes = shape.field - 1U;
+    unsigned rex = prefixes && (code[prefixes - 1] & 0xf0) == 0x40 ? code[prefixes - 1] & 3U : 0;
+    uint64_t operand = shape.rip_relative ? relative_operand(shape, code, address_at(cursor)) : 0;
+    bool through_r11 = shape.rip_relative && !is_near(operand);
+
+    emit_spill();
+    if (through_r11)
+        emit_constant(R11, operand);
+    mark(cursor, MARK_SPILLED, RAX);
+    for (unsigned i = 0; i < prefixes; i++)
+        if (code[i] == 0x64 || (code[i] == 0x67 && !shape.rip_relative))
+            emit_byte(code[i]);
+    if (through_r11) {
+        EMIT(0x4d, 0x8b, 0x1b); /* mov r11, [r11] */
+        return;
+    }
+    emit_byte(0x4c | rex);
+    emit_byte(0x8b);
+    emit_byte((code[shape.field] & ~MODRM_REG) | (R11 & 7U) << 3);
+    if (shape.rip_relative)
+        emit_32(operand - (uint64_t)out - 4);
+    else
+        emit_copy(code + shape.field + 1, shape.length - shape.field - 1U);
+}
+
+/* A real ret keeps the processor's return prediction. It borrows the slot of the program's return
+ * address, the only stack memory that is sure to be free, and the pad puts that address back. */
+static void emit_return(const struct cursor *cursor, struct shape shape)
+{
+    emit_spill();
+    mark(cursor, MARK_SPILLED, RAX);
+    EMIT(0x4c, 0x8b, 0x1c, 0x24); /* mov r11, [rsp] */
+    if (shape.field) {
+        const uint8_t *count = code_at(cursor) + shape.field;
+
+        EMIT(0x48, 0x8d, 0xa4, 0x24); /* lea rsp, [rsp + 8 + count] */
+        emit_32(8U + count[0] + 256U * count[1]);
+        emit_jump_lookup();
+        return;
+    }
+    emit_return_lookup();
+    mark(cursor, MARK_SPILLED, RAX);
+    EMIT(0x48, 0x89, 0x0c, 0x24, /* mov [rsp], rcx */
+         0xc3);
+}
+
+unsigned rewrite_branch(const struct cursor *cursor, struct shape shape)
+{
+    mark(cursor, 0, RAX);
+    switch (shape.operation) {
+    case OP_CONDITIONAL:
+        return emit_condition(cursor, shape);
+    case OP_TRANSACTION:
+        /* Counters would be rolled back with it, so it aborts at once, as it always may. */
+        emit_constant(RAX, 0);
+        break;
+    case OP_INDIRECT_JUMP:
+        emit_load_target(cursor, shape);
+        emit_jump_lookup();
+        break;
+    case OP_INDIRECT_CALL:
+        emit_load_target(cursor, shape);
+        mark(cursor, MARK_SPILLED, RAX);
+        return CONDITION_CALL;
+    case OP_CALL:
+        return CONDITION_CALL;
+    case OP_RETURN:
+        emit_return(cursor, shape);
+        break;
+    default:
+        break;
+    }
+    return CONDITION_ALWAYS;
+}
+
+void rewrite_call_tail(const struct node *node, struct block *target)
+{
+    uint64_t return_address = body_end(node->body);
+
+    if (fits_32(return_address)) {
+        EMIT(0x48, 0xc7, 0x04, 0x24); /* mov qword [rsp], return_address */
+        emit_32(return_address);
+    } else {
+        if (target)
+            emit_save(RCX, THREAD_SAVED_RCX);
+        emit_constant(RCX, return_address);
+        EMIT(0x48, 0x89, 0x0c, 0x24); /* mov [rsp], rcx */
+        if (target)
+            emit_load(RCX, THREAD_SAVED_RCX);
+    }
+    if (target) {
+        target->called = true;
+        emit_link(CONDITION_ALWAYS, target, node);
+    } else {
+        emit_jump_lookup();
+    }
+}

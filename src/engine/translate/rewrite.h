@@ -1,0 +1,30 @@
+/* Emits the program's instructions so that they do the same from within the cache. */
+#ifndef TARE_ENGINE_REWRITE_H
+#define TARE_ENGINE_REWRITE_H
+
+#include "engine/translate/block.h"
+
+#define UNMARKED 128U /* among mark flags: nothing can stop here */
+
+/* The instruction that is to be emitted next. */
+struct cursor {
+    const struct node *node;
+    unsigned offset;
+    unsigned flags; /* of its mark */
+};
+
+/* Any instruction that is not a branch. Moves the cursor on, and returns the end of the copy. */
+const uint8_t *rewrite_instruction(struct cursor *cursor, struct shape shape);
+
+/* Only a jcc can be turned round; loop and jrcxz cannot. */
+bool can_invert(const struct cursor *cursor, struct shape shape);
+
+/* Emits all of a branch but its last jump. For a conditional or direct jump, returns the condition
+ * of that jump. A call stops at its host call, and goes on in rewrite_call_tail. Returns and
+ * indirect jumps are complete. */
+unsigned rewrite_branch(const struct cursor *cursor, struct shape shape);
+
+/* What the host call goes to. A direct call's `target` is its callee. */
+void rewrite_call_tail(const struct node *node, struct block *target);
+
+#endif

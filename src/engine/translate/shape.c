@@ -1,0 +1,292 @@
+#include "engine/translate/shape.h"
+
+#include "engine/translate/zydis.h"
+#include "x86/instruction.h"
+
+#define EDGE_BITS 16
+#define EDGE_COUNT (1U << EDGE_BITS)
+#define LEAF 0x80000000U
+
+struct decoded {
+    ZydisDecodedInstruction instruction;
+    ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
+};
+
+/* A trie over instruction bytes. A value is 0, an inner node's number, or LEAF with a shape. The
+ * first byte is looked up directly, and each later one by hashing it with its node. */
+static uint32_t first_byte[256];
+static struct {
+    uint32_t key, value;
+} edges[EDGE_COUNT];
+static uint32_t edges_used, nodes_used;
+
+union leaf {
+    uint32_t bits;
+    struct shape shape;
+};
+
+static uint32_t *child(uint32_t node, uint8_t byte, bool create)
+{
+    uint32_t key = node << 8 | byte;
+    uint32_t index = key * 0x9e3779b1U >> (32 - EDGE_BITS);
+
+    while (edges[index].key != key && edges[index].key)
+        index = (index + 1) % EDGE_COUNT;
+    if (create && !edges[index].key) {
+        edges[index].key = key;
+        edges_used++;
+    }
+    return &edges[index].value;
+}
+
+static void remember(const uint8_t *code, unsigned key_length, struct shape shape)
+{
+    uint32_t *value = &first_byte[code[0]];
+
+    if (edges_used > EDGE_COUNT / 4 * 3) {
+        memset(first_byte, 0, sizeof first_byte);
+        memset(edges, 0, sizeof edges);
+        edges_used = nodes_used = 0;
+    }
+    for (unsigned i = 1; i < key_length; i++) {
+        if (!*value)
+            *value = ++nodes_used;
+        value = child(*value, code[i], true);
+    }
+    *value = (union leaf){.shape = shape}.bits | LEAF;
+}
+
+/* The number of the general register that this is part of, or -1. */
+static int general_register(ZydisRegister reg)
+{
+    int low_byte = (int)reg - ZYDIS_REGISTER_AL;
+
+    if (reg < ZYDIS_REGISTER_AL || reg > ZYDIS_REGISTER_R15)
+        return -1;
+    if (reg >= ZYDIS_REGISTER_AX)
+        return ((int)reg - ZYDIS_REGISTER_AX) % 16;
+    return low_byte < 4 ? low_byte : low_byte - 4;
+}
+
+static unsigned register_bit(ZydisRegister reg)
+{
+    return general_register(reg) < 0 ? 0 : 1U << general_register(reg);
+}
+
+static unsigned registers_used(const struct decoded *decoded, unsigned first_operand)
+{
+    unsigned used = 0;
+
+    for (unsigned i = first_operand; i < decoded->instruction.operand_count; i++) {
+        const ZydisDecodedOperand *operand = &decoded->operands[i];
+
+        if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER)
+            used |= register_bit(operand->reg.value);
+        if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY)
+            used |= register_bit(operand->mem.base) | register_bit(operand->mem.index);
+    }
+    return used;
+}
+
+static bool has_only_general_registers(const struct decoded *decoded)
+{
+    for (unsigned i = 0; i < decoded->instruction.operand_count_visible; i++)
+        if (decoded->operands[i].type == ZYDIS_OPERAND_TYPE_REGISTER &&
+            general_register(decoded->operands[i].reg.value) < 0)
+            return false;
+    return true;
+}
+
+static bool is_move(ZydisMnemonic mnemonic)
+{
+    return mnemonic == ZYDIS_MNEMONIC_MOV || mnemonic == ZYDIS_MNEMONIC_LEA ||
+           mnemonic == ZYDIS_MNEMONIC_MOVZX || mnemonic == ZYDIS_MNEMONIC_MOVSX ||
+           mnemonic == ZYDIS_MNEMONIC_MOVSXD;
+}
+
+/* Shifts and multiplications are left out: some processors keep the flags they leave undefined. */
+static enum flag_use flag_use_of(const struct decoded *decoded, bool touches_memory)
+{
+    ZydisMnemonic mnemonic = decoded->instruction.mnemonic;
+
+    switch (mnemonic) {
+    case ZYDIS_MNEMONIC_CMP:
+    case ZYDIS_MNEMONIC_TEST:
+        return touches_memory ? FLAGS_COMPARED : FLAGS_REPLACED;
+    case ZYDIS_MNEMONIC_ADD:
+    case ZYDIS_MNEMONIC_SUB:
+    case ZYDIS_MNEMONIC_ADC:
+    case ZYDIS_MNEMONIC_SBB:
+    case ZYDIS_MNEMONIC_AND:
+    case ZYDIS_MNEMONIC_OR:
+    case ZYDIS_MNEMONIC_XOR:
+    case ZYDIS_MNEMONIC_NEG:
+    case ZYDIS_MNEMONIC_INC:
+    case ZYDIS_MNEMONIC_DEC:
+        return touches_memory ? FLAGS_NEEDED : FLAGS_REPLACED;
+    case ZYDIS_MNEMONIC_NOP:
+    case ZYDIS_MNEMONIC_ENDBR64:
+    case ZYDIS_MNEMONIC_CDQE:
+        return FLAGS_IGNORED;
+    default:
+        return is_move(mnemonic) && !touches_memory && has_only_general_registers(decoded)
+                   ? FLAGS_IGNORED
+                   : FLAGS_NEEDED;
+    }
+}
+
+static unsigned overwritten_register(const struct decoded *decoded, enum flag_use flags)
+{
+    const ZydisDecodedOperand *target = &decoded->operands[0];
+
+    if (flags != FLAGS_IGNORED || !is_move(decoded->instruction.mnemonic) || target->size < 32 ||
+        (registers_used(decoded, 1) & register_bit(target->reg.value)))
+        return NO_REGISTER;
+    return (unsigned)general_register(target->reg.value);
+}
+
+/* GS holds the engine's thread, and other code segments are not x86-64. */
+static bool is_unsupported(const struct decoded *decoded)
+{
+    const ZydisDecodedInstruction *instruction = &decoded->instruction;
+
+    switch (instruction->mnemonic) {
+    case ZYDIS_MNEMONIC_IRET:
+    case ZYDIS_MNEMONIC_IRETD:
+    case ZYDIS_MNEMONIC_IRETQ:
+    case ZYDIS_MNEMONIC_RDGSBASE:
+    case ZYDIS_MNEMONIC_WRGSBASE:
+    case ZYDIS_MNEMONIC_LGS:
+        return true;
+    case ZYDIS_MNEMONIC_NOP:
+    case ZYDIS_MNEMONIC_LEA:
+        return false;
+    default:
+        return instruction->meta.branch_type == ZYDIS_BRANCH_TYPE_FAR ||
+               (instruction->attributes & ZYDIS_ATTRIB_HAS_SEGMENT_GS) ||
+               (instruction->operand_count &&
+                decoded->operands[0].type == ZYDIS_OPERAND_TYPE_REGISTER &&
+                decoded->operands[0].reg.value == ZYDIS_REGISTER_GS &&
+                (decoded->operands[0].actions & ZYDIS_OPERAND_ACTION_MASK_WRITE));
+    }
+}
+
+static enum operation operation_of(const struct decoded *decoded, struct x86_cost cost)
+{
+    switch (decoded->instruction.mnemonic) {
+    case ZYDIS_MNEMONIC_SYSCALL:
+        return OP_SYSCALL;
+    case ZYDIS_MNEMONIC_INT:
+        return decoded->instruction.raw.imm[0].value.u == 0x80 ? OP_UNSUPPORTED : OP_BREAKPOINT;
+    case ZYDIS_MNEMONIC_INT1:
+    case ZYDIS_MNEMONIC_INT3:
+    case ZYDIS_MNEMONIC_UD2:
+    case ZYDIS_MNEMONIC_HLT:
+        return OP_BREAKPOINT;
+    case ZYDIS_MNEMONIC_XBEGIN:
+        return OP_TRANSACTION;
+    case ZYDIS_MNEMONIC_SYSENTER:
+        return OP_UNSUPPORTED;
+    default:
+        if (is_unsupported(decoded))
+            return OP_UNSUPPORTED;
+        return cost.rep ? OP_REP : (enum operation)cost.ending;
+    }
+}
+
+/* The X and B bits of whichever prefix has them, as bits 1 and 0. */
+static unsigned extension_bits(const ZydisDecodedInstruction *instruction)
+{
+    switch (instruction->encoding) {
+    case ZYDIS_INSTRUCTION_ENCODING_VEX:
+        return 3U ^ (unsigned)(instruction->raw.vex.X << 1 | instruction->raw.vex.B);
+    case ZYDIS_INSTRUCTION_ENCODING_EVEX:
+        return 3U ^ (unsigned)(instruction->raw.evex.X << 1 | instruction->raw.evex.B);
+    case ZYDIS_INSTRUCTION_ENCODING_XOP:
+        return 3U ^ (unsigned)(instruction->raw.xop.X << 1 | instruction->raw.xop.B);
+    default:
+        return (unsigned)(instruction->raw.rex.X << 1 | instruction->raw.rex.B);
+    }
+}
+
+/* Leaving the prefix as it is makes one rewriting right for every encoding. */
+static unsigned scratch_register(const struct decoded *decoded)
+{
+    static const enum reg candidates[] = {RSI, RDI, RBP, RBX};
+    unsigned bank = extension_bits(&decoded->instruction) & 1 ? R8 : RAX;
+    unsigned used = registers_used(decoded, 0);
+    unsigned i = 0;
+
+    while (i + 1 < LENGTH_OF(candidates) && (used >> (bank + candidates[i]) & 1))
+        i++;
+    return bank + candidates[i];
+}
+
+static struct shape describe(const struct decoded *decoded)
+{
+    const ZydisDecodedInstruction *instruction = &decoded->instruction;
+    struct x86_cost cost = x86_cost(instruction, decoded->operands);
+    enum flag_use flags = flag_use_of(decoded, cost.load || cost.store);
+    bool has_modrm = instruction->attributes & ZYDIS_ATTRIB_HAS_MODRM;
+    struct shape shape = {
+        .length = instruction->length & 15U,
+        .operation = operation_of(decoded, cost) & 15U,
+        .load = cost.load,
+        .store = cost.store,
+        .flags = flags & 3U,
+        .overwrites = overwritten_register(decoded, flags) & 15U,
+        .field = (has_modrm ? instruction->raw.modrm.offset : instruction->raw.imm[0].offset) & 15U,
+        .rip_relative = has_modrm && instruction->raw.disp.size == 32 &&
+                        instruction->raw.modrm.mod == 0 && instruction->raw.modrm.rm == 5,
+        .short_address = instruction->address_width == 32,
+    };
+
+    if (shape.rip_relative) {
+        shape.scratch = scratch_register(decoded) & 15U;
+        shape.takes_sib = !(extension_bits(instruction) & 2) &&
+                          instruction->length < ZYDIS_MAX_INSTRUCTION_LENGTH;
+        shape.takes_address = instruction->mnemonic == ZYDIS_MNEMONIC_LEA;
+    } else {
+        shape.takes_address =
+            instruction->mnemonic == ZYDIS_MNEMONIC_MOV && instruction->raw.imm[0].size == 32;
+    }
+    return shape;
+}
+
+static struct shape decode(const uint8_t *code, uint64_t available)
+{
+    struct decoded decoded;
+    const ZydisDecodedInstruction *instruction = &decoded.instruction;
+    ZyanStatus status = zydis_decode(code, available, &decoded.instruction, decoded.operands);
+    unsigned key_length;
+    struct shape shape;
+
+    if (status == ZYDIS_STATUS_NO_MORE_DATA)
+        return (struct shape){.operation = OP_UNFETCHABLE};
+    if (status == ZYDIS_STATUS_INSTRUCTION_TOO_LONG)
+        return (struct shape){.length = 1, .operation = OP_TOO_LONG};
+    if (!ZYAN_SUCCESS(status))
+        return (struct shape){.length = 1, .operation = OP_INVALID};
+    shape = describe(&decoded);
+    if (instruction->raw.disp.size)
+        key_length = instruction->raw.disp.offset;
+    else if (instruction->raw.imm[0].size && instruction->mnemonic != ZYDIS_MNEMONIC_INT)
+        key_length = instruction->raw.imm[0].offset;
+    else
+        key_length = instruction->length;
+    remember(code, key_length, shape);
+    return shape;
+}
+
+struct shape shape_of(const uint8_t *code, uint64_t available)
+{
+    uint32_t value = available ? first_byte[code[0]] : 0;
+    struct shape shape;
+
+    for (unsigned i = 1; value && !(value & LEAF); i++)
+        value = i < available ? *child(value, code[i], false) : 0;
+    shape = (union leaf){.bits = value & ~LEAF}.shape;
+    if (!value)
+        return available ? decode(code, available) : (struct shape){.operation = OP_UNFETCHABLE};
+    return shape.length <= available ? shape : (struct shape){.operation = OP_UNFETCHABLE};
+}
