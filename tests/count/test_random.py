@@ -20,10 +20,18 @@ class Random(exact.TestCase):
                 self.each_mode([program], lambda counted: self.assert_same_counts(counted, oracle))
 
     def test_long_runs_count_the_same_in_every_mode(self):
-        """Too long to step, so hot code is held to the counts of code that never gets hot."""
+        """Too long to step, so the modes, which recompile at different times, check each other."""
         for seed in SEEDS:
             with self.subTest(seed=seed):
                 program = self.build(seed, exact.HOT)
-                cold = self.count_like_native([program], engine="hot=1000000000")
-                self.each_mode([program], lambda counted: self.assert_same_counts(counted, cold),
-                               modes=["", "baseline", "cache=262144,hot=1"])
+                first = self.count_like_native([program])
+                self.each_mode([program], lambda counted: self.assert_same_counts(counted, first),
+                               modes=["hot=1", "baseline", "cache=262144"])
+
+    @support.slow
+    def test_runs_that_become_hot_equal_the_oracle(self):
+        for seed in (4, 5, 7):
+            with self.subTest(seed=seed):
+                program = self.build(seed, 1500)
+                oracle = self.count_like_native([program], "--step", timeout=600)
+                self.each_mode([program], lambda counted: self.assert_same_counts(counted, oracle))
