@@ -63,8 +63,10 @@ class Unseen(exact.CasesTest):
             with self.subTest(flags=flags):
                 self.count_like_native([support.build(self.source, *flags), "large_break"])
 
-    def test_gs_segment(self):
-        self.case("gs_segment")
+    def test_setting_gs_stops_with_a_message_and_a_way_out(self):
+        command = [support.build(self.source, "-static"), "gs_segment"]
+        self.assert_one_error(self.tare("count", "--", *command), 125, "GS", "--step")
+        self.count_like_native(command, "--step")
 
     def test_stack_bounds(self):
         self.case("stack_bounds")
