@@ -24,6 +24,8 @@ static bool read_engine_option(const char *word, struct engine_options *options)
 
     if (strcmp(word, "hot=1") == 0)
         return options->eager = true;
+    if (strcmp(word, "hot=never") == 0)
+        return options->never_hot = true;
     if (strcmp(word, "baseline") == 0)
         return options->baseline = true;
     if (strcmp(word, "trace") == 0)
@@ -43,7 +45,8 @@ static bool read_engine_options(struct engine_options *options, struct error *er
     while ((word = strsep(&rest, ",")) && (!*word || read_engine_option(word, options)))
         continue;
     if (word)
-        fail(error, "TARE_ENGINE_OPTIONS has '%s'; use hot=1, baseline, trace or cache=BYTES",
+        fail(error,
+             "TARE_ENGINE_OPTIONS has '%s'; use hot=1, hot=never, baseline, trace or cache=BYTES",
              word);
     free(list);
     return !word;
@@ -102,8 +105,10 @@ static int serve_until_exit(struct ledger_keeper *keeper, pid_t child)
 static bool run(struct ledger_keeper *keeper, const char *path, char *const *argv,
                 struct error *error)
 {
-    pid_t child = launch_fork(error);
+    pid_t child;
 
+    keeper->ledger->starting = 1;
+    child = launch_fork(error);
     if (child < 0)
         return false;
     if (child == 0)

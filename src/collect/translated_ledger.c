@@ -19,6 +19,8 @@
 
 #define ENGINE_FROM_BIN "/../libexec/tare/tare-engine"
 #define MAX_CONNECTIONS 256U
+#define STARTING_NAPS 500
+#define STARTING_NAP_NS 500000L
 
 static bool open_engine(struct ledger_keeper *keeper, struct error *error)
 {
@@ -265,10 +267,26 @@ static void warn_unfinished(struct profile *profile, int pid)
                      pid);
 }
 
+/* A process that has no record yet would otherwise go unmentioned. */
+static void await_starting(struct ledger_keeper *keeper)
+{
+    for (int naps = 0; keeper->ledger->starting && !keeper->ledger->failed; naps++) {
+        if (naps == STARTING_NAPS) {
+            keeper->profile->partial = true;
+            profile_warn(keeper->profile,
+                         "a process was stopped or killed as it started, and is not counted");
+            return;
+        }
+        keeper_serve(keeper, STARTING_NAP_NS, NULL);
+    }
+}
+
 void keeper_collect_all(struct ledger_keeper *keeper)
 {
-    bool overflowed = keeper->ledger->overflowed;
+    bool overflowed;
 
+    await_starting(keeper);
+    overflowed = keeper->ledger->overflowed;
     keeper->ledger->closed = true;
     open_new_records(keeper);
     array_each (reader, &keeper->readers) {

@@ -208,6 +208,7 @@ void engine_main(uint64_t *stack)
     thread->registers[RSP] = (uint64_t)stack;
     thread->flags = INITIAL_FLAGS;
     world_begin();
+    ledger->starting--;
     signals_inherit(thread);
     run_dispatcher();
 }

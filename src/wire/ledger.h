@@ -21,6 +21,7 @@ enum extent_state {
 struct engine_options {
     uint32_t cache_size; /* bytes; 0 for the default */
     bool eager;          /* recompile after a few runs */
+    bool never_hot;      /* never recompile */
     bool baseline;       /* assume the oldest x86-64 */
     bool trace;          /* print each translation */
 };
@@ -51,6 +52,7 @@ struct ledger {
     _Atomic bool overflowed; /* some counts found no extent */
     _Atomic bool failed;     /* an engine stopped, and `failure` says why */
     char failure[512];
+    _Atomic uint32_t starting; /* processes between a fork or exec and their first record */
     uint32_t extent_count;
     _Atomic uint32_t extents_used; /* no extent from here on was ever claimed */
     _Atomic uint8_t extents[MAX_EXTENTS];

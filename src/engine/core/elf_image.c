@@ -61,7 +61,6 @@ static uint64_t find_room(const Elf64_Phdr *segments, unsigned count)
     }
     high += alignment - PAGE_BYTES;
     room = map_or_give_up(0, high - low, PROT_NONE, MAP_ANONYMOUS, -1, 0);
-    sys(munmap, room, high - low);
     return align_up(room - low, alignment);
 }
 

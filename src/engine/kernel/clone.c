@@ -70,6 +70,7 @@ static long fork_process(struct thread *thread, struct clone_request *request)
     set_engine_stack(request, NULL);
     engine_lock();
     rseq_withdraw(thread);
+    ledger->starting++;
     result =
         raw_syscall(request->number, (long)a[0], (long)a[1], (long)a[2], (long)a[3], (long)a[4], 0);
     if (result == 0) {
@@ -84,6 +85,8 @@ static long fork_process(struct thread *thread, struct clone_request *request)
             thread->registers[RSP] = request->sp;
         world_begin();
     }
+    if (result <= 0)
+        ledger->starting--;
     engine_unlock();
     return result;
 }

@@ -17,11 +17,20 @@
 struct exec {
     struct call *call;
     char path[HANDOVER_PATH_SIZE + DESCRIPTOR_PREFIX_SIZE]; /* as the new program will know it */
+    char given[HANDOVER_PATH_SIZE];
+    int directory;
+    const char *file; /* relative to the directory */
     struct executable executable;
     struct handover_command command;
     int fds[ENGINE_FD_COUNT];
     const char *obstacle; /* why it cannot be counted, or NULL */
 };
+
+static void close_engine_fds(const struct exec *exec)
+{
+    for (unsigned i = 0; i < ENGINE_FD_COUNT; i++)
+        sys(close, exec->fds[i]);
+}
 
 static bool count_pointers(uint64_t list, size_t *count)
 {
@@ -41,9 +50,9 @@ static long read_command(struct exec *exec)
     bool at = exec->call->number == SYS_execveat;
     const uint64_t *arguments = exec->call->arguments + at;
     int directory = at ? (int)exec->call->arguments[0] : AT_FDCWD;
-    char given[HANDOVER_PATH_SIZE];
+    char *given = exec->given;
 
-    if (!read_program_text(given, arguments[0], sizeof given) ||
+    if (!read_program_text(given, arguments[0], sizeof exec->given) ||
         !count_pointers(arguments[1], &exec->command.argc) ||
         !count_pointers(arguments[2], &exec->command.envc))
         return pass_on(exec->call);
@@ -58,13 +67,28 @@ static long read_command(struct exec *exec)
     exec->command.path = exec->path;
     exec->command.argv = (char **)arguments[1];
     exec->command.envp = (char **)arguments[2];
+    exec->file = given[0] ? given : exec->path;
+    exec->directory = directory;
     if (is_own_executable(given)) {
+        exec->file = program_path;
         exec->call->arguments[at] = (uint64_t)program_path;
-        executable_inspect(&exec->executable, AT_FDCWD, program_path);
-    } else {
-        executable_inspect(&exec->executable, directory, given[0] ? given : exec->path);
     }
+    executable_inspect(&exec->executable, exec->directory, exec->file);
     return 0;
+}
+
+/* The request takes a descriptor of its own for a moment, which a low limit may not leave. */
+static bool reach_tare(struct exec *exec)
+{
+    if (request_engine(exec->fds))
+        return true;
+    executable_close(&exec->executable);
+    if (!request_engine(exec->fds))
+        return false;
+    executable_inspect(&exec->executable, exec->directory, exec->file);
+    if (exec->executable.verdict != EXECUTABLE_COUNTABLE)
+        close_engine_fds(exec);
+    return exec->executable.verdict == EXECUTABLE_COUNTABLE;
 }
 
 static bool starts_an_engine(const struct handover_command *command)
@@ -93,9 +117,9 @@ static const char *find_obstacle(struct exec *exec)
         return "its parent traces it";
     if (starts_an_engine(&exec->command))
         return "another tare counts it";
-    return request_engine(exec->fds) ? NULL
-                                     : "it could not reach tare, from another network namespace or "
-                                       "with no free descriptor";
+    return reach_tare(exec) ? NULL
+                            : "it could not reach tare, from another network namespace or "
+                              "with no free descriptor";
 }
 
 static long start_engine(struct exec *exec, uint32_t finished_record)
@@ -111,7 +135,9 @@ static long start_engine(struct exec *exec, uint32_t finished_record)
     thread->exec_memory_size = size;
     handover_prepare(&exec->command, exec->fds, finished_record, thread->exec_memory,
                      exec->call->arguments);
+    ledger->starting++;
     result = interruptible_syscall(SYS_execveat, exec->call->arguments);
+    ledger->starting--;
     sys(munmap, thread->exec_memory, size);
     thread->exec_memory = NULL;
     return result;
@@ -167,7 +193,7 @@ long handle_exec(struct call *call)
         executable_close(&exec.executable);
     result = replace_program(&exec);
     executable_close(&exec.executable);
-    for (unsigned i = 0; i < ENGINE_FD_COUNT && !exec.obstacle; i++)
-        sys(close, exec.fds[i]);
+    if (!exec.obstacle)
+        close_engine_fds(&exec);
     return result;
 }

@@ -76,7 +76,7 @@ static const uint8_t *emit_prologue(const struct body *body)
         emit_save(RCX, THREAD_SAVED_RCX);
     }
     emit_count_through(RCX, body->entry->counter);
-    if (!body->restartable)
+    if (!body->restartable && !options.never_hot)
         emit_hot_check(hot);
     emit_load(RCX, THREAD_SAVED_RCX);
     return entry;
