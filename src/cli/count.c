@@ -4,6 +4,8 @@
 
 static bool count(const struct count_options *options, bool step, struct measurement *measurement)
 {
+    if (options->only)
+        profile_set_fact(&measurement->profile, "only", options->only);
     if (step)
         return count_stepped(options, &measurement->profile, &measurement->error);
 #ifdef TARE_HAS_TRANSLATOR
@@ -20,12 +22,20 @@ static int run(const struct command *command, char **arguments)
     bool step = false;
     const struct flag flags[] = {
         MEASUREMENT_FLAGS(&measurement),
+        {"stacks", .help = "also record call stacks, for inclusive counts and flame graphs",
+         .given = &options.stacks},
+        {"only", 0, "FUNC", "count only inside FUNC and what it calls", .text = &options.only},
         {"step", .help = "single-step with ptrace: very slow, for checking", .given = &step},
         {0},
     };
     options.command = flags_before_program(command, flags, arguments);
     if (!options.command[0])
         command_misused(command, "no program to count; try: tare count -- ls -l");
+    if (step && (options.stacks || options.only))
+        command_misused(command, "%s needs the translator, which follows calls; leave out --step",
+                        options.stacks ? "--stacks" : "--only");
+    if (options.only && !*options.only)
+        command_misused(command, "--only needs a function's name; try: --only main");
     return measurement_end(&measurement, measurement_begin(&measurement, options.command) &&
                                              count(&options, step, &measurement));
 }
@@ -42,7 +52,8 @@ const struct command count_command = {
         "The exit status is the program's (128+N for signal N), or 125 if tare failed,\n"
         "126 if the program cannot be run, and 127 if it was not found.\n",
     .examples = "  tare count -- sqlite3 :memory: '.read work.sql'\n"
-                "  tare count -o before.tare --top 20 -- ./parser input.json\n",
+                "  tare count -o before.tare --top 20 -- ./parser input.json\n"
+                "  tare count --stacks --only parse -- ./parser input.json\n",
     .failure_status = STATUS_TARE_FAILED,
     .run = run,
 };

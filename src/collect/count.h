@@ -8,6 +8,8 @@
 
 struct count_options {
     char *const *command; /* argv, ending in NULL */
+    bool stacks;          /* record calling contexts */
+    const char *only;     /* count only in this function and its callees, or NULL */
 };
 
 /* On failure, error->status is 125, 126 or 127, and the profile is not worth keeping. */

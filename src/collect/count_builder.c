@@ -5,7 +5,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "collect/count_module.h"
+#include "collect/count_only.h"
+#include "collect/count_stacks.h"
 #include "symbols/debug_file.h"
 #include "symbols/elf_layout.h"
 #include "symbols/lines.h"
@@ -27,8 +28,10 @@ struct count_builder {
     ARRAY(struct count_module) modules;
     ARRAY(struct mapping) mappings;
     ARRAY(struct image *) offered;
-    struct map mapping_numbers; /* from a mapping's hash to its index plus 1 */
-    struct map thread_numbers;  /* from pid and tid to an index plus 1 */
+    struct map mapping_numbers;   /* from a mapping's hash to its index plus 1 */
+    struct map thread_numbers;    /* from pid and tid to an index plus 1 */
+    struct context_tree contexts; /* whose functions are sites */
+    site_array sites;
 };
 
 struct count_builder *count_builder_new(struct profile *profile)
@@ -264,6 +267,41 @@ void count_builder_add_run(struct count_builder *builder, const struct count_run
     array_push(runs, stored);
 }
 
+size_t count_builder_function_starts(struct count_builder *builder, uint32_t mapping,
+                                     const char *only, struct function_start **starts)
+{
+    const struct mapping *mapped = &builder->mappings.items[mapping];
+    struct count_module *module = &builder->modules.items[mapped->module];
+    count_choose(module, &builder->profile->modules.items[mapped->module], only);
+    function_start_array rows = count_function_starts(module, mapped->start, mapped->file_offset);
+    *starts = rows.items;
+    return rows.count;
+}
+
+static uint32_t site_for(struct count_builder *builder, const struct mapping *mapping,
+                         uint64_t address)
+{
+    struct count_module *module = &builder->modules.items[mapping->module];
+    address = module_address(builder, mapping, address);
+    uint64_t key = hash_bytes(&address, sizeof address, (uint64_t)mapping->pid);
+    uint64_t *number = map_put(&module->site_numbers, key);
+    if (!*number) {
+        array_push(&builder->sites, (struct count_site){address, mapping->module, mapping->pid,
+                                                        .function = PROFILE_NONE});
+        *number = builder->sites.count;
+    }
+    return (uint32_t)*number - 1;
+}
+
+uint32_t count_builder_add_context(struct count_builder *builder, uint32_t parent, uint32_t mapping,
+                                   uint64_t address, uint64_t calls, uint64_t instructions)
+{
+    uint32_t site = site_for(builder, &builder->mappings.items[mapping], address);
+    builder->sites.items[site].used |= calls || instructions;
+    return context_tree_add(&builder->contexts,
+                            (struct profile_context){parent, site, calls, instructions});
+}
+
 void count_builder_add_thread(struct count_builder *builder, int pid, int tid,
                               uint64_t instructions)
 {
@@ -322,21 +360,25 @@ static void finish_module(struct count_builder *builder, uint32_t index, struct 
         drop_symbols(module);
     if (!module->image && stored->kind == MODULE_FILE && stored->runs.count)
         warn_nameless(profile, stored->path);
-    count_find_functions(profile, index, module, namer);
+    count_find_functions(profile, index, module, namer, &builder->sites);
     if (module->image && stored->runs.count)
         lines_read(profile, index, module->image);
     drop_symbols(module);
     map_free(&module->code_offsets);
     map_free(&module->code_pids);
+    map_free(&module->site_numbers);
+    map_free(&module->chosen);
 }
 
 void count_builder_finish(struct count_builder *builder)
 {
     struct namer namer = {.profile = builder->profile};
+    count_explain_only(builder->profile, builder->modules.items);
     for (uint32_t i = 0; i < builder->modules.count; i++)
         finish_module(builder, i, &namer);
     namer_free(&namer);
     count_find_calls(builder->profile, builder->modules.items);
+    count_finish_stacks(builder->profile, &builder->contexts, &builder->sites);
     add_totals(builder->profile);
 
     array_each (module, &builder->modules)
@@ -346,6 +388,7 @@ void count_builder_finish(struct count_builder *builder)
     array_free(&builder->modules);
     array_free(&builder->mappings);
     array_free(&builder->offered);
+    array_free(&builder->sites);
     map_free(&builder->mapping_numbers);
     map_free(&builder->thread_numbers);
     free(builder);

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #include "profile/profile.h"
+#include "wire/functions.h"
 #include "wire/run.h"
 
 enum mapping_kind {
@@ -43,6 +44,7 @@ struct count_run {
 };
 
 #define COUNT_NO_MAPPING UINT32_MAX
+#define COUNT_NO_CONTEXT PROFILE_NONE
 
 struct count_builder;
 
@@ -58,6 +60,19 @@ uint32_t count_builder_add_mapping(struct count_builder *builder,
 
 /* Equal runs of one module are merged, whichever process ran them at whichever address. */
 void count_builder_add_run(struct count_builder *builder, const struct count_run *run);
+
+/* Sets *starts to a table, to be freed, of at least one row that covers the mapping's code. `only`
+ * names the chosen function; it may be NULL, and is the same in every call. A mapping without
+ * symbols is one function, and generated code has one row, for address 0. From here on, code that
+ * no symbol or unwind entry covers is no longer divided at the targets of calls. */
+size_t count_builder_function_starts(struct count_builder *builder, uint32_t mapping,
+                                     const char *only, struct function_start **starts);
+
+/* Adds a node to the calling-context tree, and returns its number for use as a parent. `address`
+ * is within its function, and `instructions` are its own. Nodes with the same parent and function
+ * are merged. PLT stubs come as frames; they end up as leaves beside the functions behind them. */
+uint32_t count_builder_add_context(struct count_builder *builder, uint32_t parent, uint32_t mapping,
+                                   uint64_t address, uint64_t calls, uint64_t instructions);
 
 /* Adds to the thread's total; one thread may be reported in several parts. */
 void count_builder_add_thread(struct count_builder *builder, int pid, int tid,

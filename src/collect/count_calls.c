@@ -22,6 +22,11 @@ enum {
     LONGEST_STUB_CHAIN = 4
 };
 
+static uint64_t edge_key(uint32_t caller, uint32_t callee)
+{
+    return (uint64_t)callee << 32 | caller;
+}
+
 static uint32_t edge_callee(struct edge edge)
 {
     return (uint32_t)(edge.key >> 32);
@@ -35,7 +40,7 @@ static uint32_t edge_caller(struct edge edge)
 static void add_edge(edge_array *edges, uint32_t caller, uint32_t callee, uint64_t calls)
 {
     if (calls)
-        array_push(edges, (struct edge){(uint64_t)callee << 32 | caller, calls});
+        array_push(edges, (struct edge){edge_key(caller, callee), calls});
 }
 
 static void follow_run(struct profile *profile, const struct count_module *modules,
@@ -101,15 +106,10 @@ static void see_through_stubs(const struct profile *profile, edge_array *edges)
     free(stubs);
 }
 
-void count_find_calls(struct profile *profile, const struct count_module *modules)
+/* Frees the edges. */
+static void store_edges(struct profile *profile, edge_array edges)
 {
-    edge_array edges = {0};
-    array_each (module, &profile->modules)
-        array_each (run, &module->runs)
-            if (run->target_module != PROFILE_NONE)
-                follow_run(profile, modules, run, &edges);
-    see_through_stubs(profile, &edges);
-
+    profile->calls.count = 0;
     array_sort(&edges, key);
     for (size_t i = 0; i < edges.count;) {
         struct edge sum = {edges.items[i].key, 0};
@@ -120,4 +120,30 @@ void count_find_calls(struct profile *profile, const struct count_module *module
                        (struct profile_call){edge_caller(sum), edge_callee(sum), sum.calls});
     }
     array_free(&edges);
+}
+
+void count_find_calls(struct profile *profile, const struct count_module *modules)
+{
+    edge_array edges = {0};
+    array_each (module, &profile->modules)
+        array_each (run, &module->runs)
+            if (run->target_module != PROFILE_NONE)
+                follow_run(profile, modules, run, &edges);
+    see_through_stubs(profile, &edges);
+    store_edges(profile, edges);
+}
+
+void count_calls_from_contexts(struct profile *profile)
+{
+    struct map sums = {0};
+    const struct profile_context *contexts = profile->contexts.items;
+    array_each (context, &profile->contexts)
+        if (context->parent != PROFILE_NONE)
+            *map_put(&sums, edge_key(contexts[context->parent].function, context->function)) +=
+                context->calls;
+    edge_array edges = {0};
+    for (struct map_entry *sum = NULL; (sum = map_next(&sums, sum));)
+        array_push(&edges, (struct edge){sum->key, sum->value});
+    map_free(&sums);
+    store_edges(profile, edges);
 }

@@ -16,9 +16,8 @@ struct finder {
     ARRAY(struct layout) perf_maps;
 };
 
-static const struct layout *perf_map_for(struct finder *finder, const struct profile_run *run)
+static const struct layout *perf_map_for(struct finder *finder, uint64_t pid)
 {
-    uint64_t pid = *map_put(&finder->module->code_pids, run->code);
     uint64_t *slot = map_put(&finder->perf_map_slots, pid);
     if (!*slot) {
         array_push(&finder->perf_maps, (struct layout){0});
@@ -32,7 +31,8 @@ static const struct layout *perf_map_for(struct finder *finder, const struct pro
 static bool seek_piece(struct finder *finder, const struct profile_run *run)
 {
     if (finder->stored->kind == MODULE_GENERATED)
-        finder->piece = layout_find(perf_map_for(finder, run), run->address);
+        finder->piece = layout_find(
+            perf_map_for(finder, *map_put(&finder->module->code_pids, run->code)), run->address);
     else if (run->address < finder->piece.start || run->address >= finder->piece.end)
         finder->piece = layout_find_next(&finder->module->layout, run->address, &finder->hint);
     else
@@ -105,14 +105,14 @@ static uint64_t piece_key(const struct finder *finder)
     return finder->piece.name ? hash_text(finder->piece.name) : 0;
 }
 
-static void add_function(struct finder *finder, const struct profile_run *first_run)
+static void add_function(struct finder *finder, uint64_t first_address)
 {
     struct piece piece = finder->piece;
     if (piece.entry != piece.start && finder->module->image)
         piece = layout_find(&finder->module->layout, piece.entry);
     struct profile_function function = {
         .module = finder->index,
-        .address = finder->piece.kind == PIECE_GAP ? first_run->address : finder->piece.entry,
+        .address = finder->piece.kind == PIECE_GAP ? first_address : finder->piece.entry,
     };
     if (piece.kind == PIECE_GAP && !finder->module->image) {
         function.flags = FUNCTION_UNNAMED | FUNCTION_CALLS_UNKNOWN;
@@ -126,11 +126,11 @@ static void add_function(struct finder *finder, const struct profile_run *first_
     array_push(&finder->profile->functions, function);
 }
 
-static uint32_t function_of_piece(struct finder *finder, const struct profile_run *run)
+static uint32_t function_of_piece(struct finder *finder, uint64_t address)
 {
     uint64_t *number = map_put(&finder->functions, piece_key(finder));
     if (!*number) {
-        add_function(finder, run);
+        add_function(finder, address);
         *number = finder->profile->functions.count;
     }
     return (uint32_t)*number - 1;
@@ -142,7 +142,7 @@ static void attribute_runs(struct finder *finder)
     finder->piece = (struct piece){0};
     array_each (run, &finder->stored->runs) {
         if (seek_piece(finder, run))
-            index = function_of_piece(finder, run);
+            index = function_of_piece(finder, run->address);
         struct profile_function *function = &finder->profile->functions.items[index];
         run->function = index;
         function->instructions += run->count * run->instructions;
@@ -153,6 +153,16 @@ static void attribute_runs(struct finder *finder)
             *map_put(&finder->module->entries, entry) = index;
         }
     }
+}
+
+static void attribute_site(struct finder *finder, struct count_site *site)
+{
+    const struct layout *layout = finder->stored->kind == MODULE_GENERATED
+                                      ? perf_map_for(finder, (uint64_t)site->pid)
+                                      : &finder->module->layout;
+    finder->piece = layout_find(layout, site->address);
+    if (site->used || map_get(&finder->functions, piece_key(finder)))
+        site->function = function_of_piece(finder, site->address);
 }
 
 static uint32_t store_code(struct finder *finder, uint64_t address, uint64_t size)
@@ -204,15 +214,18 @@ static void place_runs(struct finder *finder)
 }
 
 void count_find_functions(struct profile *profile, uint32_t index, struct count_module *module,
-                          struct namer *namer)
+                          struct namer *namer, site_array *sites)
 {
     struct finder finder = {profile, index, &profile->modules.items[index], module, .namer = namer};
     namer_enter_module(namer, finder.stored);
     count_merge_runs(&finder.stored->runs);
-    if (module->image)
+    if (module->image && !module->boundaries_fixed)
         divide_gaps(&finder);
     split_at_boundaries(&finder);
     attribute_runs(&finder);
+    array_each (site, sites)
+        if (site->module == index)
+            attribute_site(&finder, site);
     if (module->image) {
         store_parts(&finder);
         place_runs(&finder);

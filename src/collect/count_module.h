@@ -24,7 +24,21 @@ struct count_module {
     struct map code_offsets;               /* from a hash of address and code to an offset plus 1 */
     struct map code_pids;                  /* generated code: from an offset to who first ran it */
     struct map entries;                    /* from an entry address to a function's index */
+    struct map site_numbers;               /* from a site's key to its index plus 1 */
+    struct map chosen;                     /* the entries of the functions that --only names */
+    bool boundaries_fixed;                 /* the engine has been told where functions start */
 };
+
+/* Stands for a function in calling contexts until the module's functions are found. */
+struct count_site {
+    uint64_t address;
+    uint32_t module;
+    int pid;           /* only for generated code */
+    bool used;         /* it has calls or instructions */
+    uint32_t function; /* PROFILE_NONE if it never ran */
+};
+
+typedef ARRAY(struct count_site) site_array;
 
 /* Sorts runs by address and adds up the equal ones. */
 void count_merge_runs(run_array *runs);
@@ -35,11 +49,13 @@ bool count_split_run(struct profile_run *run, const uint8_t *code, uint64_t addr
                      struct profile_run *rest);
 
 /* Adds the module's functions that ran to the profile, with their counts and their code. Every
- * execution of an entry counts as a call, until count_find_calls. */
+ * execution of an entry counts as a call, until count_find_calls. Gives its sites functions. */
 void count_find_functions(struct profile *profile, uint32_t index, struct count_module *module,
-                          struct namer *namer);
+                          struct namer *namer, site_array *sites);
 
 /* Once all modules have functions: takes loops off their calls, and finds their callers. */
 void count_find_calls(struct profile *profile, const struct count_module *modules);
+/* Replaces those callers with the ones in the profile's contexts, which know indirect calls. */
+void count_calls_from_contexts(struct profile *profile);
 
 #endif

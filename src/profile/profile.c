@@ -23,6 +23,7 @@ void profile_free(struct profile *profile)
     array_free(&profile->modules);
     array_free(&profile->functions);
     array_free(&profile->calls);
+    array_free(&profile->contexts);
     arena_free(&profile->arena);
     *profile = (struct profile){0};
 }

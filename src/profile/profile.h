@@ -104,12 +104,22 @@ struct profile_function {
     uint32_t flags;
     uint64_t address; /* of its entry */
     uint64_t calls, instructions, rep_iterations;
+    uint64_t inclusive; /* with its callees; only if the profile has contexts */
 };
 
 struct profile_call {
     uint32_t caller, callee;
     uint64_t calls;
 };
+
+/* A function as reached by one stack of callers. */
+struct profile_context {
+    uint32_t parent; /* an earlier context, or PROFILE_NONE */
+    uint32_t function;
+    uint64_t calls, instructions; /* its own, in this context */
+};
+
+typedef ARRAY(struct profile_context) context_array;
 
 struct profile {
     struct arena arena;
@@ -126,6 +136,7 @@ struct profile {
     ARRAY(struct profile_module) modules;
     ARRAY(struct profile_function) functions;
     ARRAY(struct profile_call) calls; /* sorted by callee, then caller */
+    context_array contexts;           /* only with --stacks */
 };
 
 /* Starts a profile of a command (argv, ending in NULL) about to run here, in this environment. */

@@ -3,6 +3,7 @@
 extern const struct section head_section, totals_section, threads_section;
 extern const struct section modules_section, functions_section, calls_section;
 extern const struct section code_section, parts_section, runs_section, lines_section;
+extern const struct section stacks_section;
 
 const struct section *const profile_sections[] = {
     &head_section,
@@ -15,6 +16,7 @@ const struct section *const profile_sections[] = {
     &parts_section,
     &runs_section,
     &lines_section,
+    &stacks_section,
     /* New sections go here. */
     NULL,
 };

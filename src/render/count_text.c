@@ -34,6 +34,12 @@ static void print_sentence(const struct terminal *terminal, const struct profile
             grouped(total).text, total == 1 ? "" : "s");
     terminal_style(terminal, STYLE_PLAIN);
 
+    const char *only = profile_fact(profile, "only");
+    if (only) {
+        char *name = abridged(only);
+        fprintf(out, " inside %s and its callees", name);
+        free(name);
+    }
     process_array processes = process_totals(profile);
     if (processes.count > 1)
         fprintf(out, " in %s processes", grouped(processes.count).text);
@@ -67,11 +73,16 @@ static void print_functions(const struct terminal *terminal, const struct profil
                             uint64_t total, const rank_array *ranks)
 {
     static const struct column columns[] = {
-        {"instructions", COLUMN_NUMBER}, {"share", COLUMN_NUMBER | COLUMN_OPTIONAL},
-        {"calls", COLUMN_NUMBER},        {"per call", COLUMN_NUMBER | COLUMN_OPTIONAL},
-        {"function", COLUMN_TEXT},       {"module", COLUMN_TEXT | COLUMN_OPTIONAL},
+        {"inclusive", COLUMN_NUMBER},
+        {"instructions", COLUMN_NUMBER},
+        {"share", COLUMN_NUMBER | COLUMN_OPTIONAL},
+        {"calls", COLUMN_NUMBER},
+        {"per call", COLUMN_NUMBER | COLUMN_OPTIONAL},
+        {"function", COLUMN_TEXT},
+        {"module", COLUMN_TEXT | COLUMN_OPTIONAL},
     };
-    struct table table = {columns, LENGTH(columns), .cells = {0}};
+    bool stacks = profile->contexts.count;
+    struct table table = {columns + !stacks, LENGTH(columns) - !stacks, .cells = {0}};
     struct map name_uses = {0};
     array_each (function, &profile->functions)
         if (function->file)
@@ -80,6 +91,8 @@ static void print_functions(const struct terminal *terminal, const struct profil
     array_each (rank, ranks) {
         const struct profile_function *function = &profile->functions.items[rank->index];
         listed += function->instructions;
+        if (stacks)
+            table_add(&table, grouped(function->inclusive).text);
         table_add(&table, grouped(function->instructions).text);
         table_add(&table, percentage(function->instructions, total).text);
         table_add(&table,
@@ -90,6 +103,8 @@ static void print_functions(const struct terminal *terminal, const struct profil
     }
     size_t others = profile->functions.count - ranks->count;
     if (others) {
+        if (stacks)
+            table_add(&table, "");
         table_add(&table, grouped(total - listed).text);
         table_add(&table, percentage(total - listed, total).text);
         table_add(&table, "");

@@ -4,8 +4,9 @@
 
 static void write_functions(struct csv *csv, const struct profile *profile, size_t top)
 {
+    const char *inclusive = profile->contexts.count ? "inclusive" : NULL;
     csv_headings(csv, (const char *const[]){"name", "module", "file", "calls", "instructions",
-                                            "rep_iterations", "id", NULL});
+                                            "rep_iterations", "id", inclusive, NULL});
     rank_array ranks = rank_functions(profile, top);
     array_each (rank, &ranks) {
         const struct profile_function *function = &profile->functions.items[rank->index];
@@ -19,6 +20,8 @@ static void write_functions(struct csv *csv, const struct profile *profile, size
         csv_count(csv, function->instructions);
         csv_count(csv, function->rep_iterations);
         csv_text(csv, function->id);
+        if (inclusive)
+            csv_count(csv, function->inclusive);
         csv_end_row(csv);
     }
     array_free(&ranks);

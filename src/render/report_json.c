@@ -35,6 +35,8 @@ static void write_function(struct json *json, const struct profile *profile, uin
         else
             json_count(json, "calls", function->calls);
         json_count(json, "instructions", function->instructions);
+        if (profile->contexts.count)
+            json_count(json, "inclusive", function->inclusive);
         json_count(json, "rep_iterations", function->rep_iterations);
         write_callers(json, profile, index);
     }
@@ -100,6 +102,8 @@ static void write_summary(struct json *json, const struct profile *profile)
     if (profile->signal)
         json_signed(json, "signal", profile->signal);
     json_bool(json, "partial", profile->partial);
+    if (profile_fact(profile, "only"))
+        json_text(json, "only", profile_fact(profile, "only"));
     json_texts(json, "warnings", &profile->warnings);
     json_begin_object(json, "conditions");
     array_each (fact, &profile->facts)
