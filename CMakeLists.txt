@@ -17,6 +17,8 @@ add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wconversion>")
 if(TARE_WERROR)
   add_compile_options($<$<COMPILE_LANGUAGE:C,CXX>:-Werror>)
 endif()
+# So that sqrt is one instruction, and tare starts without loading libm.
+add_compile_options($<$<COMPILE_LANGUAGE:C,CXX>:-fno-math-errno>)
 include_directories(src)
 
 # The build tree has the installed tree's shape, so tare finds its engine the same way in both.

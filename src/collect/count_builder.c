@@ -10,6 +10,7 @@
 #include "symbols/debug_file.h"
 #include "symbols/elf_layout.h"
 #include "symbols/lines.h"
+#include "symbols/sources.h"
 
 /* Runs pile up unmerged until they have doubled, which costs less than a table of them. */
 enum {
@@ -302,6 +303,18 @@ uint32_t count_builder_add_context(struct count_builder *builder, uint32_t paren
                             (struct profile_context){parent, site, calls, instructions});
 }
 
+uint32_t count_builder_mark(struct count_builder *builder, uint32_t mapping, uint64_t *address)
+{
+    const struct mapping *mapped = &builder->mappings.items[mapping];
+    const struct image *image = builder->modules.items[mapped->module].image;
+    struct count_run run = {mapping, *address, .size = 1, .count = 1};
+    *address = module_address(builder, mapped, *address);
+    const uint8_t *code = image ? image_bytes(image, *address, 1) : NULL;
+    run.code = code ? code : (const uint8_t *)"";
+    count_builder_add_run(builder, &run);
+    return mapped->module;
+}
+
 void count_builder_add_thread(struct count_builder *builder, int pid, int tid,
                               uint64_t instructions)
 {
@@ -361,8 +374,10 @@ static void finish_module(struct count_builder *builder, uint32_t index, struct 
     if (!module->image && stored->kind == MODULE_FILE && stored->runs.count)
         warn_nameless(profile, stored->path);
     count_find_functions(profile, index, module, namer, &builder->sites);
-    if (module->image && stored->runs.count)
+    if (module->image && stored->runs.count) {
         lines_read(profile, index, module->image);
+        sources_keep(profile, index, module->image);
+    }
     drop_symbols(module);
     map_free(&module->code_offsets);
     map_free(&module->code_pids);

@@ -13,6 +13,7 @@ void profile_free(struct profile *profile)
         array_free(&module->parts);
         array_free(&module->lines);
         array_free(&module->source_files);
+        array_free(&module->sources);
     }
     array_free(&profile->command);
     array_free(&profile->warnings);
@@ -23,6 +24,7 @@ void profile_free(struct profile *profile)
     array_free(&profile->modules);
     array_free(&profile->functions);
     array_free(&profile->calls);
+    array_free(&profile->sampling.sites);
     array_free(&profile->contexts);
     arena_free(&profile->arena);
     *profile = (struct profile){0};
@@ -109,6 +111,14 @@ const struct profile_line *profile_line_at(const struct profile_module *module, 
 {
     size_t rows = array_count_up_to(&module->lines, address, address);
     return rows && module->lines.items[rows - 1].line ? &module->lines.items[rows - 1] : NULL;
+}
+
+const char *profile_source_text(const struct profile_module *module, const struct profile_line *row)
+{
+    uint64_t key = profile_source_key(row);
+    size_t count = array_count_up_to(&module->sources, key, key);
+    const struct profile_source *source = count ? &module->sources.items[count - 1] : NULL;
+    return source && source->key == key ? source->text : NULL;
 }
 
 const struct profile_call *profile_callers(const struct profile *profile, uint32_t callee,

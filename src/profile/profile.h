@@ -64,6 +64,17 @@ struct profile_line {
     uint32_t line;
 };
 
+/* The text that a source line had when the module was built. */
+struct profile_source {
+    uint64_t key; /* see profile_source_key */
+    const char *text;
+};
+
+static inline uint64_t profile_source_key(const struct profile_line *row)
+{
+    return (uint64_t)row->file << 32 | row->line;
+}
+
 /* Stored in profiles: only append. */
 enum module_kind {
     MODULE_FILE,
@@ -85,6 +96,8 @@ struct profile_module {
     ARRAY(struct profile_part) parts;
     ARRAY(struct profile_line) lines;
     text_array source_files;
+    ARRAY(struct profile_source) sources; /* sorted by key */
+    uint64_t fixed_start, fixed_end;      /* where it loads, unless it is position-independent */
 };
 
 /* Stored in profiles. */
@@ -104,7 +117,8 @@ struct profile_function {
     uint32_t flags;
     uint64_t address; /* of its entry */
     uint64_t calls, instructions, rep_iterations;
-    uint64_t inclusive; /* with its callees; only if the profile has contexts */
+    uint64_t samples, sample_weight; /* the sums over its sites */
+    uint64_t inclusive;              /* with its callees; only if the profile has contexts */
 };
 
 struct profile_call {
@@ -121,6 +135,23 @@ struct profile_context {
 
 typedef ARRAY(struct profile_context) context_array;
 
+/* An instruction at which samples fell. The address is the module's own, as in its ELF file. */
+struct profile_site {
+    uint64_t address;
+    uint32_t module, function;
+    uint64_t samples;
+    uint64_t weight; /* how much of the event they stand for: shares go by this */
+};
+
+struct profile_sampling {
+    const char *event;  /* such as "cycles", "cpu-clock" or "ptrace"; NULL if nothing was sampled */
+    bool measures_time; /* unlike page faults, for instance */
+    double seconds;     /* of user CPU time, that all the samples together stand for */
+    double effective_samples;         /* how many of equal weight would be as precise */
+    uint64_t samples, weight;         /* the sums over the sites */
+    ARRAY(struct profile_site) sites; /* sorted by module, then address */
+};
+
 struct profile {
     struct arena arena;
     const char *kind; /* the command that made it */
@@ -136,7 +167,8 @@ struct profile {
     ARRAY(struct profile_module) modules;
     ARRAY(struct profile_function) functions;
     ARRAY(struct profile_call) calls; /* sorted by callee, then caller */
-    context_array contexts;           /* only with --stacks */
+    struct profile_sampling sampling;
+    context_array contexts; /* only with --stacks */
 };
 
 /* Starts a profile of a command (argv, ending in NULL) about to run here, in this environment. */
@@ -158,6 +190,9 @@ void profile_set_environment(struct profile *profile, char *const *environment);
 const char *profile_module_name(const struct profile_module *module);
 /* The row that covers an address, or NULL if no source line is known. */
 const struct profile_line *profile_line_at(const struct profile_module *module, uint64_t address);
+/* A row's text, or NULL unless the profile has the text that was built. */
+const char *profile_source_text(const struct profile_module *module,
+                                const struct profile_line *row);
 /* The first of the `*count` calls to a function. */
 const struct profile_call *profile_callers(const struct profile *profile, uint32_t callee,
                                            size_t *count);

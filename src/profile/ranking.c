@@ -14,8 +14,11 @@ static rank_array first_of(rank_array ranks, size_t top)
 rank_array rank_functions(const struct profile *profile, size_t top)
 {
     rank_array ranks = {0};
-    for (uint32_t i = 0; i < profile->functions.count; i++)
-        array_push(&ranks, (struct rank){~profile->functions.items[i].instructions, i});
+    for (uint32_t i = 0; i < profile->functions.count; i++) {
+        const struct profile_function *function = &profile->functions.items[i];
+        uint64_t cost = profile->sampling.event ? function->sample_weight : function->instructions;
+        array_push(&ranks, (struct rank){~cost, i});
+    }
     return first_of(ranks, top);
 }
 

@@ -3,7 +3,9 @@
 extern const struct section head_section, totals_section, threads_section;
 extern const struct section modules_section, functions_section, calls_section;
 extern const struct section code_section, parts_section, runs_section, lines_section;
+extern const struct section sources_section, fixed_section;
 extern const struct section stacks_section;
+extern const struct section samples_section;
 
 const struct section *const profile_sections[] = {
     &head_section,
@@ -17,6 +19,9 @@ const struct section *const profile_sections[] = {
     &runs_section,
     &lines_section,
     &stacks_section,
+    &sources_section,
+    &fixed_section,
+    &samples_section,
     /* New sections go here. */
     NULL,
 };
