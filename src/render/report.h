@@ -15,6 +15,10 @@ struct report_options {
 void report_text(FILE *out, const struct profile *profile, const struct report_options *options);
 void report_json(FILE *out, const struct profile *profile, const struct report_options *options);
 void report_csv(FILE *out, const struct profile *profile, const struct report_options *options);
+/* These two need counts by function, and always hold them all. */
+void report_callgrind(FILE *out, const struct profile *profile,
+                      const struct report_options *options);
+void report_folded(FILE *out, const struct profile *profile, const struct report_options *options);
 
 /* The text of each kind of profile, in a file of its own: a sentence, then the tables behind it.
  * report_text picks one by kind, and adds how the program ended and the warnings. */
