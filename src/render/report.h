@@ -15,6 +15,7 @@ struct report_options {
 void report_text(FILE *out, const struct profile *profile, const struct report_options *options);
 void report_json(FILE *out, const struct profile *profile, const struct report_options *options);
 void report_csv(FILE *out, const struct profile *profile, const struct report_options *options);
+void report_html(FILE *out, const struct profile *profile, const struct report_options *options);
 /* These two need counts by function, and always hold them all. */
 void report_callgrind(FILE *out, const struct profile *profile,
                       const struct report_options *options);
@@ -24,6 +25,9 @@ void report_folded(FILE *out, const struct profile *profile, const struct report
  * report_text picks one by kind, and adds how the program ended and the warnings. */
 void count_text(const struct terminal *terminal, const struct profile *profile,
                 const struct report_options *options);
+
+/* The panels that a kind adds to its page; report_html.c lists them. */
+void count_html(FILE *out, const struct profile *profile, const struct report_options *options);
 
 /* Every total with its source and range, or why it is missing. */
 void totals_text(const struct terminal *terminal, const struct profile *profile);

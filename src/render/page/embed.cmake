@@ -1,0 +1,16 @@
+# Turns the page's style sheet and scripts into C strings, so that tare needs no files beside it.
+function(embed_text target name)
+  set(bytes "")
+  foreach(file ${ARGN})
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+    file(READ ${CMAKE_CURRENT_SOURCE_DIR}/${file} hex HEX)
+    string(REGEX REPLACE "(..)" "0x\\1," hex "${hex}")
+    string(APPEND bytes "${hex}")
+  endforeach()
+  set(source ${CMAKE_CURRENT_BINARY_DIR}/${name}.c)
+  file(CONFIGURE OUTPUT ${source} CONTENT "const unsigned char ${name}[] = {${bytes}0};\n")
+  target_sources(${target} PRIVATE ${source})
+endfunction()
+
+embed_text(tare_render page_style page/style.css)
+embed_text(tare_render page_script page/common.js page/table.js page/flame.js page/function.js)
