@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-#include "collect/count_builder.h"
+#include "collect/code_map.h"
 #include "x86/instruction.h"
 
 struct step_site {
@@ -15,18 +15,11 @@ struct step_site {
     bool rep;
 };
 
-struct step_range {
-    uint64_t start, end, file_offset;
-    char *path;
-    uint32_t mapping; /* COUNT_NO_MAPPING until first needed */
-};
-
 /* One thread's view of its memory. */
 struct step_space {
     pid_t pid, tid;
     int memory_fd;
-    struct step_range *ranges; /* the executable ones */
-    size_t range_count;
+    struct code_map code;
     uint64_t generation;
 };
 
