@@ -124,7 +124,7 @@ static bool run(struct ledger_keeper *keeper, const char *path, char *const *arg
 bool count_translated(const struct count_options *options, struct profile *profile,
                       struct error *error)
 {
-    struct engine_options engine = {0};
+    struct engine_options engine = {.stacks = options->stacks, .only = options->only != NULL};
     char *path = launch_find_countable(options->command[0], error);
     struct ledger_keeper *keeper;
     bool counted = false;
@@ -134,6 +134,7 @@ bool count_translated(const struct count_options *options, struct profile *profi
     error->status = LAUNCH_OWN_FAILURE;
     if (read_engine_options(&engine, error)) {
         keeper = xcalloc(1, sizeof *keeper);
+        keeper->only = options->only;
         keeper->profile = profile;
         counted = keeper_open(keeper, &engine, error) && run(keeper, path, options->command, error);
         keeper_close(keeper);

@@ -14,6 +14,7 @@
 
 #include <Zydis/Zydis.h>
 
+#include "base/io.h"
 #include "base/map.h"
 #include "wire/channel.h"
 
@@ -118,6 +119,20 @@ void keeper_close(struct ledger_keeper *keeper)
         munmap(keeper->ledger, sizeof *keeper->ledger);
 }
 
+static void send_functions(struct ledger_keeper *keeper, int connection,
+                           const struct request *request)
+{
+    uint32_t mapping = add_origin(keeper->builder, &request->origin, request->path, 0);
+    struct function_start *starts = NULL;
+    size_t count = count_builder_function_starts(keeper->builder, mapping, keeper->only, &starts);
+    int fd = memfd_create("tare-functions", MFD_CLOEXEC);
+
+    if (fd >= 0 && write_fully(fd, starts, count * sizeof *starts))
+        channel_send(connection, "", 1, &fd, 1);
+    close(fd);
+    free(starts);
+}
+
 /* Returns false if the request has yet to come. */
 static bool answer(struct ledger_keeper *keeper, int connection)
 {
@@ -127,10 +142,12 @@ static bool answer(struct ledger_keeper *keeper, int connection)
 
     if (size == -EAGAIN)
         return false;
-    if (size == sizeof request &&
+    if (size > (long)offsetof(struct request, path) && !((char *)&request)[size - 1] &&
         memcmp(request.token, keeper->ledger->token, sizeof request.token) == 0) {
         if (request.kind == REQUEST_ENGINE) {
             channel_send(connection, "", 1, keeper->fds, ENGINE_FD_COUNT);
+        } else if (request.kind == REQUEST_FUNCTIONS) {
+            send_functions(keeper, connection, &request);
         } else if (fds[0] >= 0) {
             count_builder_offer_file(keeper->builder, fds[0]);
             fds[0] = -1;
@@ -191,7 +208,7 @@ static void count_record(struct ledger_keeper *keeper, struct record_reader *rea
 {
     struct profile *profile = keeper->profile;
 
-    record_reader_count(reader, keeper->fds[LEDGER_FD], keeper->builder);
+    record_reader_count(reader, keeper->fds[LEDGER_FD], &keeper->ledger->options, keeper->builder);
     array_each (warning, &reader->warnings)
         if ((*warning)->text[0])
             profile_warn(profile, "%s", (*warning)->text);

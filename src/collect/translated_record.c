@@ -29,24 +29,25 @@ static bool ends_in_text(const struct entry *entry, size_t offset)
     return entry->size > offset && memchr((const char *)entry + offset, 0, entry->size - offset);
 }
 
+uint32_t add_origin(struct count_builder *builder, const struct code_origin *origin,
+                    const char *path, int pid)
+{
+    struct count_mapping mapping = {
+        MAPPING_GENERATED, pid,           origin->start,     origin->file_offset, path,
+        origin->device,    origin->inode, origin->file_size, origin->modified_ns};
+
+    if (origin->kind != ORIGIN_GENERATED)
+        mapping.kind = origin->kind == ORIGIN_VDSO ? MAPPING_VDSO : MAPPING_FILE;
+    return count_builder_add_mapping(builder, &mapping);
+}
+
 static bool take_mapping(struct record_reader *reader, const struct mapping_entry *entry,
                          struct count_builder *builder)
 {
-    const struct code_origin *origin = &entry->origin;
-    struct count_mapping mapping = {.kind = MAPPING_GENERATED, .pid = reader->record->pid};
-
     if (!ends_in_text(&entry->entry, offsetof(struct mapping_entry, path)))
         return false;
-    if (origin->kind != ORIGIN_GENERATED)
-        mapping.kind = origin->kind == ORIGIN_VDSO ? MAPPING_VDSO : MAPPING_FILE;
-    mapping.start = origin->start;
-    mapping.file_offset = origin->file_offset;
-    mapping.path = entry->path;
-    mapping.device = origin->device;
-    mapping.inode = origin->inode;
-    mapping.file_size = origin->file_size;
-    mapping.modified_ns = origin->modified_ns;
-    array_push(&reader->mappings, count_builder_add_mapping(builder, &mapping));
+    array_push(&reader->mappings,
+               add_origin(builder, &entry->origin, entry->path, reader->record->pid));
     return true;
 }
 

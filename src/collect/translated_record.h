@@ -18,6 +18,10 @@ struct record_reader {
     ARRAY(const struct warning_entry *) warnings;
 };
 
+/* Returns the builder's number for the mapping. */
+uint32_t add_origin(struct count_builder *builder, const struct code_origin *origin,
+                    const char *path, int pid);
+
 bool record_reader_open(struct record_reader *reader, int ledger_fd, uint32_t extent);
 
 /* Takes in the log up to `end`. Doing so while the program runs saves time afterwards. */
@@ -26,7 +30,7 @@ void record_reader_catch_up(struct record_reader *reader, uint32_t end,
 
 /* Works out how often each block ran, and gives that to the builder. */
 void record_reader_count(struct record_reader *reader, int ledger_fd,
-                         struct count_builder *builder);
+                         const struct engine_options *options, struct count_builder *builder);
 
 void record_reader_close(struct record_reader *reader);
 

@@ -1,6 +1,7 @@
 /* From a record's counters to how often each block ran. */
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "base/map.h"
@@ -15,6 +16,7 @@ struct block_count {
 struct solution {
     struct record_reader *reader;
     struct count_builder *builder;
+    const struct engine_options *options;
     uint32_t counter_count;
     uint64_t *counters; /* of all threads together */
     struct block_count *blocks;
@@ -31,7 +33,8 @@ static uint64_t add_extent(struct solution *solution, int ledger_fd, uint32_t ex
         uint32_t left = solution->counter_count - first;
         ssize_t size = pread(ledger_fd, piece,
                              (left < COUNTERS_PER_READ ? left : COUNTERS_PER_READ) * sizeof *piece,
-                             (off_t)(extent * EXTENT_SIZE + first * sizeof *piece));
+                             (off_t)(extent * EXTENT_SIZE +
+                                     (counted_bank(solution->options) + first) * sizeof *piece));
         uint32_t count = size > 0 ? (uint32_t)((size_t)size / sizeof *piece) : 0;
 
         for (uint32_t i = 0; i < count; i++)
@@ -39,6 +42,32 @@ static uint64_t add_extent(struct solution *solution, int ledger_fd, uint32_t ex
         instructions += weigh_counters(piece, solution->reader->record->weights + first, count);
     }
     return instructions;
+}
+
+static void add_contexts(const struct solution *solution, int ledger_fd, uint32_t extent)
+{
+    const size_t size = EXTENT_SIZE - CONTEXTS_OFFSET;
+    const struct context *contexts = mmap(NULL, size, PROT_READ, MAP_SHARED, ledger_fd,
+                                          (off_t)(extent * EXTENT_SIZE + CONTEXTS_OFFSET));
+    ARRAY(uint32_t) numbers = {0};
+
+    solution->reader->damaged |= contexts == MAP_FAILED;
+    if (contexts == MAP_FAILED)
+        return;
+    array_push(&numbers, COUNT_NO_CONTEXT);
+    while (numbers.count <= CONTEXT_COUNT(contexts) && numbers.count < MAX_CONTEXTS) {
+        struct context context = contexts[numbers.count];
+        uint32_t number;
+
+        if (context.parent >= numbers.count || context.mapping >= solution->reader->mappings.count)
+            break;
+        number = count_builder_add_context(solution->builder, numbers.items[context.parent],
+                                           solution->reader->mappings.items[context.mapping],
+                                           context.address, context.calls, context.instructions);
+        array_push(&numbers, number);
+    }
+    array_free(&numbers);
+    munmap((void *)contexts, size);
 }
 
 /* Threads follow one another on an extent, so each one's total is where the next one began. */
@@ -55,6 +84,8 @@ static void count_threads(struct solution *solution, int ledger_fd)
 
         if (last && thread->extent)
             *end = add_extent(solution, ledger_fd, thread->extent);
+        if (last && thread->extent && solution->options->stacks)
+            add_contexts(solution, ledger_fd, thread->extent);
         totals[i] = *end > thread->instructions_before && thread->extent
                         ? *end - thread->instructions_before
                         : 0;
@@ -165,9 +196,11 @@ static void count_block(const struct solution *solution, const struct block_entr
         count_builder_add_run(solution->builder, &run);
 }
 
-void record_reader_count(struct record_reader *reader, int ledger_fd, struct count_builder *builder)
+void record_reader_count(struct record_reader *reader, int ledger_fd,
+                         const struct engine_options *options, struct count_builder *builder)
 {
-    struct solution solution = {reader, builder, reader->record->counter_count, NULL, NULL};
+    struct solution solution = {reader, builder, options, reader->record->counter_count,
+                                NULL,   NULL};
     bool whole = reader->record->state != RECORD_OPEN;
 
     if (reader->damaged || solution.counter_count > MAX_COUNTERS)

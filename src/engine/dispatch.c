@@ -4,6 +4,7 @@
 #include "engine/core/mappings.h"
 #include "engine/core/recorder.h"
 #include "engine/core/switch.h"
+#include "engine/kernel/emulate.h"
 #include "engine/kernel/signals.h"
 #include "engine/kernel/syscalls.h"
 #include "engine/translate/body.h"
@@ -11,6 +12,7 @@
 #include "engine/translate/lookup.h"
 #include "engine/translate/pages.h"
 #include "engine/translate/rseq.h"
+#include "engine/translate/stacks.h"
 #include "engine/translate/unit.h"
 #include "engine/translate/world.h"
 
@@ -54,7 +56,7 @@ static struct block *runnable_block(struct thread *thread)
 {
     struct block *block;
 
-    if (!cache_has_room(2))
+    if (!cache_has_room(2) || !stacks_have_room(thread))
         world_flush();
     rseq_prepare_entry(thread);
     block = block_at(thread->pc);
@@ -71,22 +73,37 @@ static struct block *runnable_block(struct thread *thread)
     return block;
 }
 
-/* It is counted first, since it may never return. */
-static void make_syscall(struct thread *thread, const struct body *body)
+static void count_in_engine(struct thread *thread, const struct body *body, int64_t times)
 {
-    bool made;
+    stacks_arrive(thread);
+    tick(thread, body->entry->counter, times);
+    stacks_settle(thread);
+}
 
-    thread_counters(thread)[body->entry->counter]++;
-    thread->pc += body->entry->size.bytes - SYSCALL_LENGTH;
-    engine_unlock();
-    made = run_syscall(thread);
-    engine_lock();
-    if (!made) {
-        const struct block *block = runnable_block(thread);
+/* It is counted first, since a system call may never return. */
+static void run_in_engine(struct thread *thread, const struct body *body)
+{
+    uint64_t address = thread->pc;
+    unsigned length = body->entry->size.bytes;
+    const struct block *block;
+    bool ran;
 
-        if (block)
-            thread_counters(thread)[block->body->entry->counter]--;
+    count_in_engine(thread, body, 1);
+    if (body->operation == OP_EMULATED) {
+        ran = emulate_instruction(thread, body->entry->code, length);
+        thread->pc += length;
+    } else {
+        thread->pc += length - SYSCALL_LENGTH;
+        engine_unlock();
+        ran = run_syscall(thread);
+        engine_lock();
     }
+    if (ran)
+        return;
+    thread->pc = address;
+    block = runnable_block(thread);
+    if (block)
+        count_in_engine(thread, block->body, -1);
 }
 
 static void learn_from_exit(struct thread *thread, uint32_t exit)
@@ -112,12 +129,13 @@ const uint8_t *dispatch(struct thread *thread)
     learn_from_exit(thread, exit);
     while (!block || !block->body->code) {
         if (block) {
-            make_syscall(thread, block->body);
+            run_in_engine(thread, block->body);
             exit = EXIT_NONE;
         }
-        thread->interrupted = false;
+        thread->interrupted = thread->wants_engine = false;
         atomic_signal_fence(memory_order_seq_cst);
         if (has_signal(thread)) {
+            stacks_arrive(thread);
             engine_unlock();
             deliver_signal(thread);
             engine_lock();

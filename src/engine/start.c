@@ -19,6 +19,7 @@
 
 #define INITIAL_FLAGS 0x202U
 #define LARGEST_STACK MIB(128)
+#define LIBRARY_ROOM MIB(1024)
 #define MOVABLE_BREAK UINT64_C(0x555555560000)
 
 /* What the kernel left on the stack. */
@@ -32,6 +33,7 @@ struct launch {
 
 /* NOLINTBEGIN(bugprone-reserved-identifier): the linker's names */
 extern const Elf64_Dyn _DYNAMIC[] __attribute__((visibility("hidden")));
+extern uint8_t _end[] __attribute__((visibility("hidden")));
 extern uint8_t __ehdr_start[] __attribute__((visibility("hidden")));
 /* NOLINTEND(bugprone-reserved-identifier) */
 
@@ -160,14 +162,19 @@ static uint64_t load_program(struct launch *launch, const struct handover *hando
                              const char *path)
 {
     uint64_t environment_end = (uint64_t)launch->envp[launch->envc];
+    /* Loaders sort objects by address, so the kernel's order gives the native count. Both places
+     * are close to the code cache, so that RIP-relative operands still reach. */
+    uint64_t above_vdso = align_up((uint64_t)_end, HUGE_PAGE_BYTES);
+    uint64_t below_libraries = (uint64_t)cache.start - LIBRARY_ROOM;
     struct elf_image loader = {0};
     struct elf_image program;
     uint64_t program_break;
 
     descriptor_path(handover->program_fd, program_path, sizeof program_path);
-    program = elf_image_map(handover->program_fd, true);
+    program = elf_image_map(handover->program_fd,
+                            handover->loader_fd >= 0 ? below_libraries : above_vdso, true);
     if (handover->loader_fd >= 0)
-        loader = elf_image_map(handover->loader_fd, true);
+        loader = elf_image_map(handover->loader_fd, above_vdso, true);
     if (*auxiliary(launch, AT_SYSINFO_EHDR))
         note_vdso(*auxiliary(launch, AT_SYSINFO_EHDR));
     program_break = choose_break(&program, lookup_create());
@@ -208,6 +215,7 @@ void engine_main(uint64_t *stack)
     thread->registers[RSP] = (uint64_t)stack;
     thread->flags = INITIAL_FLAGS;
     world_begin();
+    world_join(thread);
     ledger->starting--;
     signals_inherit(thread);
     run_dispatcher();

@@ -20,19 +20,38 @@ enum extent_state {
 
 struct engine_options {
     uint32_t cache_size; /* bytes; 0 for the default */
-    bool eager;          /* recompile after a few runs */
-    bool never_hot;      /* never recompile */
-    bool baseline;       /* assume the oldest x86-64 */
-    bool trace;          /* print each translation */
+    bool stacks, only;
+    bool eager;     /* recompile after a few runs */
+    bool never_hot; /* never recompile */
+    bool baseline;  /* assume the oldest x86-64 */
+    bool trace;     /* print each translation */
 };
 
-/* The first message on a connection to tare, which may carry a descriptor. */
+enum origin_kind {
+    ORIGIN_FILE,
+    ORIGIN_VDSO,
+    ORIGIN_GENERATED
+};
+
+/* Where mapped code came from. */
+struct code_origin {
+    uint64_t start, file_offset;
+    uint64_t device, inode, file_size, modified_ns;
+    uint64_t kind;
+};
+
+enum request_kind {
+    REQUEST_ENGINE,
+    REQUEST_KEEP_FILE, /* comes with a descriptor */
+    REQUEST_FUNCTIONS, /* is answered with a file of struct function_start */
+};
+
+/* The one message that an engine sends on a connection to tare. It ends with its path. */
 struct request {
     uint8_t token[16];
-    enum {
-        REQUEST_ENGINE,
-        REQUEST_KEEP_FILE
-    } kind;
+    enum request_kind kind;
+    struct code_origin origin;
+    char path[4096];
 };
 
 /* The descriptors that answer REQUEST_ENGINE. */

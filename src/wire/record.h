@@ -8,8 +8,8 @@
 #include "wire/ledger.h"
 #include "wire/run.h"
 
-#define MAX_COUNTERS (UINT32_C(4) << 20)
-#define RECORD_LOG_SIZE (UINT32_C(47) << 20)
+#define MAX_COUNTERS (UINT32_C(2) << 20)
+#define RECORD_LOG_SIZE (UINT32_C(55) << 20)
 #define RECORD_NONE UINT32_MAX
 
 enum record_state {
@@ -43,19 +43,6 @@ enum entry_kind {
 struct entry {
     uint32_t kind : 8;
     uint32_t size : 24; /* a multiple of 8 */
-};
-
-enum origin_kind {
-    ORIGIN_FILE,
-    ORIGIN_VDSO,
-    ORIGIN_GENERATED
-};
-
-/* Where mapped code came from. */
-struct code_origin {
-    uint64_t start, file_offset;
-    uint64_t device, inode, file_size, modified_ns;
-    uint64_t kind;
 };
 
 struct mapping_entry {
@@ -120,6 +107,33 @@ struct warning_entry {
     struct entry entry;
     char text[]; /* empty if withdrawn */
 };
+
+/* A thread's extent has its counters; then, for --only, their ticks within the chosen function;
+ * then, for --stacks, its contexts. */
+#define CHOSEN_BANK MAX_COUNTERS
+#define CONTEXTS_OFFSET (UINT64_C(2) * MAX_COUNTERS * sizeof(uint64_t))
+#define MAX_CONTEXTS ((EXTENT_SIZE - CONTEXTS_OFFSET) / sizeof(struct context))
+
+/* A function as called along one path. Context 0 is the root, which stands for no function. */
+struct context {
+    uint64_t address;
+    uint64_t calls, instructions;
+    uint32_t mapping, parent;
+    uint32_t first_child, next_sibling;
+};
+
+#define CONTEXT_COUNT(contexts) ((contexts)[0].calls) /* besides the root */
+
+static inline uint32_t counted_bank(const struct engine_options *options)
+{
+    return options->only ? CHOSEN_BANK : 0;
+}
+
+static inline uint64_t thread_extent_size(const struct engine_options *options)
+{
+    return options->stacks ? EXTENT_SIZE
+                           : (counted_bank(options) + MAX_COUNTERS) * sizeof(uint64_t);
+}
 
 /* The instructions that these counters stand for. */
 static inline uint64_t weigh_counters(const uint64_t *counters, const int32_t *weights,

@@ -42,9 +42,8 @@ static void map_segment(int fd, const Elf64_Phdr *segment, uint64_t bias, bool o
     mappings_add(mapping);
 }
 
-/* Finds room for a position-independent file, and returns its bias. The room is close to the
- * code cache, so that RIP-relative operands still reach. */
-static uint64_t find_room(const Elf64_Phdr *segments, unsigned count)
+/* Finds room for a position-independent file, and returns its bias. */
+static uint64_t find_room(const Elf64_Phdr *segments, unsigned count, uint64_t hint)
 {
     uint64_t low = UINT64_MAX;
     uint64_t high = 0;
@@ -60,11 +59,11 @@ static uint64_t find_room(const Elf64_Phdr *segments, unsigned count)
             alignment = larger(alignment, segment->p_align);
     }
     high += alignment - PAGE_BYTES;
-    room = map_or_give_up(0, high - low, PROT_NONE, MAP_ANONYMOUS, -1, 0);
+    room = map_or_give_up(hint, high - low, PROT_NONE, MAP_ANONYMOUS, -1, 0);
     return align_up(room - low, alignment);
 }
 
-struct elf_image elf_image_map(int fd, bool of_program)
+struct elf_image elf_image_map(int fd, uint64_t hint, bool of_program)
 {
     Elf64_Ehdr header = {0};
     Elf64_Phdr segments[EXECUTABLE_MAX_SEGMENTS] = {0};
@@ -75,7 +74,7 @@ struct elf_image elf_image_map(int fd, bool of_program)
         sys(pread64, fd, segments, header.e_phnum * sizeof *segments, header.e_phoff) <= 0)
         give_up("the program's file changed while it was being started; run it again");
     if (header.e_type == ET_DYN)
-        image.bias = find_room(segments, header.e_phnum);
+        image.bias = find_room(segments, header.e_phnum, hint);
     image.entry = image.bias + header.e_entry;
     image.header_count = header.e_phnum;
     for (const Elf64_Phdr *segment = segments; segment < segments + header.e_phnum; segment++) {

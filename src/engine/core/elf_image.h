@@ -14,8 +14,9 @@ struct elf_image {
     bool executable_stack;
 };
 
-/* Takes over the descriptor. The code of the program's own images is noted in mappings.h. */
-struct elf_image elf_image_map(int fd, bool of_program);
+/* Takes over the descriptor. A movable file goes at `hint` if there is room. The code of the
+ * program's own images is noted in mappings.h. */
+struct elf_image elf_image_map(int fd, uint64_t hint, bool of_program);
 
 /* The value of an entry in the dynamic section, or 0. */
 uint64_t elf_dynamic_value(const Elf64_Dyn *dynamic, int64_t tag);

@@ -15,6 +15,10 @@
 #define THREAD_PC 72
 #define THREAD_FLAGS 80
 #define THREAD_REGISTERS 88
+#define THREAD_HELPER 216
+#define THREAD_IN_HELPER 224
+#define THREAD_WANTS_ENGINE 225
+#define THREAD_STEPPING 226
 #define THREAD_COUNTERS 4096
 
 /* What interruptible_syscall returns if a signal came first, or if the kernel wants the call

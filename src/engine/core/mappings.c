@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #include "engine/core/recorder.h"
+#include "engine/core/requests.h"
 
 /* Sorted by address, with no overlaps. */
 static struct mapping *mappings;

@@ -11,6 +11,8 @@ struct source {
     struct source *next;
     struct code_origin origin;
     uint32_t number, in_record; /* its mapping number, if in_record is the current record */
+    const struct function_start *functions; /* once call stacks have needed them */
+    size_t function_count;
     char path[];
 };
 

@@ -2,8 +2,6 @@
 
 #include <sys/mman.h>
 
-#include "wire/channel.h"
-
 #define WARNING_SIZE 400
 #define LONGEST_STRIDE (64 * EXTENT_SIZE)
 
@@ -101,10 +99,10 @@ void record_join(struct thread *thread)
     struct thread_entry *entry = record_append(ENTRY_THREAD, sizeof *entry);
 
     if (thread->counters_of == record_number) {
-        entry->instructions_before =
-            weigh_counters(thread_counters(thread), record->weights, counter_count);
+        entry->instructions_before = weigh_counters(
+            thread_counters(thread) + counted_bank(&options), record->weights, counter_count);
     } else {
-        thread->extent = place_extent(thread_counters(thread), MAX_COUNTERS * sizeof(uint64_t));
+        thread->extent = place_extent(thread_counters(thread), thread_extent_size(&options));
         thread->counters_of = record_number;
     }
     entry->extent = thread->extent;
@@ -152,50 +150,4 @@ char *record_warning(const char *format, ...)
     va_end(arguments);
     record_publish();
     return entry->text;
-}
-
-/* Returns the connection, or -1. */
-static int send_request(struct request request, const int *fds, size_t fd_count, int flags)
-{
-    long connection =
-        ledger->closed ? -1 : sys(socket, AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | flags, 0);
-    long result;
-
-    if (connection < 0)
-        return -1;
-    memcpy(request.token, ledger->token, sizeof request.token);
-    do {
-        result = sys(connect, connection, &ledger->address, ledger->address_size);
-    } while (result == -EINTR);
-    if (result == 0 && channel_send((int)connection, &request, sizeof request, fds, fd_count))
-        return (int)connection;
-    sys(close, connection);
-    return -1;
-}
-
-bool request_engine(int fds[ENGINE_FD_COUNT])
-{
-    int connection = send_request((struct request){.kind = REQUEST_ENGINE}, NULL, 0, 0);
-    int received[CHANNEL_MAX_FDS];
-    char byte;
-
-    if (connection < 0)
-        return false;
-    channel_receive(connection, &byte, 1, received);
-    sys(close, connection);
-    if (received[ENGINE_FD_COUNT - 1] < 0) {
-        channel_close_all(received);
-        return false;
-    }
-    memcpy(fds, received, ENGINE_FD_COUNT * sizeof *fds);
-    return true;
-}
-
-void request_keep_file(int fd)
-{
-    int connection =
-        send_request((struct request){.kind = REQUEST_KEEP_FILE}, &fd, 1, SOCK_NONBLOCK);
-
-    if (connection >= 0)
-        sys(close, connection);
 }

@@ -30,10 +30,4 @@ uint32_t record_counter(int32_t weight);
 /* Returns the text in the record, so that it can be withdrawn. */
 char *record_warning(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
-/* Asks tare for the descriptors that start an engine. False if it is gone or out of reach. */
-bool request_engine(int fds[ENGINE_FD_COUNT]);
-
-/* Hands tare a mapped file, in case it is deleted before tare has read its names. */
-void request_keep_file(int fd);
-
 #endif

@@ -66,6 +66,37 @@ entry enter_cache
     jmp *%gs:THREAD_RESUME
 entry enter_cache_end
 
+entry call_helper
+    push %rax
+    lahf
+    seto %al
+    push %rax
+    .irp name, rcx, rdx, rsi, rdi, r8, r9, r10, r11
+    push %\name
+    .endr
+    mov %gs:THREAD_SELF, %rdi
+    mov 88(%rsp), %rsi
+    mov %gs:THREAD_SAVED_SCRATCH, %rdx
+    movb $1, THREAD_IN_HELPER(%rdi)
+    call *THREAD_HELPER(%rdi)
+    movb $0, %gs:THREAD_IN_HELPER
+    .irp name, r11, r10, r9, r8, rdi, rsi, rdx, rcx
+    pop %\name
+    .endr
+    cmpb $0, %gs:THREAD_WANTS_ENGINE
+    jne 2f
+1:  pop %rax
+    add $127, %al
+    sahf
+    pop %rax
+    ret
+2:  movb $1, %gs:THREAD_STEPPING
+    pushfq
+    orl $0x100, (%rsp)
+    popfq
+    jmp 1b
+entry call_helper_end
+
 entry interruptible_syscall
     mov %rdi, %rax
     mov %rsi, %r11
@@ -129,6 +160,14 @@ entry guarded_xrstor
 
 entry guarded_fxrstor
     fxrstor64 (%rdi)
+    mov $1, %eax
+    ret
+
+entry guarded_rdpmc
+    mov %edi, %ecx
+    rdpmc
+    mov %eax, (%rsi)
+    mov %edx, 4(%rsi)
     mov $1, %eax
     ret
 

@@ -15,6 +15,11 @@ _Noreturn void run_dispatcher(void);
 /* A signal that arrives between these two starts the dispatcher again. */
 extern const uint8_t enter_cache[], enter_cache_end[];
 
+/* Calls thread->helper from translated code, with no lock and without leaving the cache. A helper
+ * must not fault or use string instructions. If it, or a signal meanwhile, sets wants_engine, the
+ * thread single-steps from here to its next mark and goes to the dispatcher. */
+extern const uint8_t call_helper[], call_helper_end[];
+
 /* Never blocks with a signal waiting to be delivered: see SYSCALL_NOT_MADE. */
 long interruptible_syscall(long number, const uint64_t arguments[6]);
 extern const uint8_t syscall_check[], syscall_done[];
@@ -31,6 +36,7 @@ void return_from_signal(void);
 bool guarded_copy(void *to, const void *from, size_t size);
 bool guarded_xrstor(const void *state, uint64_t features);
 bool guarded_fxrstor(const void *state);
+bool guarded_rdpmc(uint32_t counter, uint64_t *value);
 extern const uint8_t guarded_begin[], guarded_failure[];
 
 /* What switch.S calls. */

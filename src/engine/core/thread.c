@@ -4,10 +4,10 @@
 #include <linux/futex.h>
 #include <sys/mman.h>
 
-#include "wire/record.h"
+#include "engine/core/recorder.h"
 
 #define STACKS_SIZE (PAGE_BYTES + ENGINE_STACK_SIZE + SIGNAL_STACK_SIZE)
-#define THREAD_MEMORY (STACKS_SIZE + THREAD_COUNTERS + MAX_COUNTERS * sizeof(uint64_t))
+#define THREAD_MEMORY (STACKS_SIZE + THREAD_COUNTERS + thread_extent_size(&options))
 #define LOCK_SPINS 2000
 
 #define CHECK_OFFSET(field, offset)                                                                \
@@ -25,6 +25,10 @@ CHECK_OFFSET(rseq_cs, THREAD_RSEQ_CS);
 CHECK_OFFSET(pc, THREAD_PC);
 CHECK_OFFSET(flags, THREAD_FLAGS);
 CHECK_OFFSET(registers, THREAD_REGISTERS);
+CHECK_OFFSET(helper, THREAD_HELPER);
+CHECK_OFFSET(in_helper, THREAD_IN_HELPER);
+CHECK_OFFSET(wants_engine, THREAD_WANTS_ENGINE);
+CHECK_OFFSET(stepping, THREAD_STEPPING);
 _Static_assert(sizeof(struct thread) <= THREAD_COUNTERS, "the counters follow the thread");
 
 enum {
@@ -69,6 +73,7 @@ struct thread *thread_claim(void)
         .next = thread->next,
         .in_use = 1,
         .alive = true,
+        .frames = thread->frames,
         .extent = thread->extent,
         .counters_of = thread->counters_of,
         .signal_stack.ss_flags = SS_DISABLE,

@@ -27,6 +27,17 @@ enum reg {
     R15
 };
 
+/* What the translator knows exactly. */
+enum event {
+    EVENT_INSTRUCTIONS,
+    EVENT_BRANCHES,
+    EVENT_CONDITIONAL_BRANCHES,
+    EVENT_LOADS,
+    EVENT_STORES,
+    EVENT_COUNT
+};
+
+#define TOTAL_LANES 4U
 #define SIGNAL_COUNT 64
 #define ENGINE_STACK_SIZE (UINT64_C(128) << 10)
 #define SIGNAL_STACK_SIZE (UINT64_C(64) << 10)
@@ -62,14 +73,21 @@ struct thread {
     volatile bool interrupted;
     uint64_t rseq_cs; /* the address of that field in its registered rseq area */
     uint64_t pc, flags, registers[16];
+    void (*helper)(struct thread *, uint32_t reference, uint64_t sp); /* see call_helper */
+    volatile bool in_helper, wants_engine, stepping;
+
+    uint64_t totals[EVENT_COUNT][TOTAL_LANES];
+    uint64_t inside_chosen;
+    struct call_frame *frames, *frame; /* see stacks.h */
+    uint64_t total_credited, signal_stack_shift;
 
     struct thread *next;
     struct process *process;
     int tid;
     _Atomic uint32_t in_use; /* a kernel thread may be on its stacks */
-    bool alive, vforked, clears_handlers;
+    bool alive, joined, vforked, clears_handlers;
     _Atomic bool in_cache;
-    volatile bool kicked, stepping;
+    volatile bool kicked;
     const struct mark *stopped_at;
     uint32_t stopped_offset;
     uint32_t extent;      /* of its counters, or 0 if tare cannot see them */

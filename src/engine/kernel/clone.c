@@ -147,7 +147,7 @@ void thread_main(struct thread *thread)
     thread->process->pid = (int)sys(getpid);
     if (thread->clears_handlers)
         signals_reset_handlers(thread->process);
-    record_join(thread);
+    world_join(thread);
     engine_unlock();
     unblock_as_before(thread);
     run_dispatcher();

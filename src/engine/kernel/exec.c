@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include "engine/core/recorder.h"
+#include "engine/core/requests.h"
 #include "engine/kernel/exit.h"
 #include "engine/kernel/proc_self.h"
 #include "engine/kernel/program_memory.h"

@@ -43,8 +43,13 @@ static void head_for_dispatcher(struct thread *thread, greg_t *registers)
     greg_t pc = registers[REG_RIP];
 
     thread->interrupted = true;
-    if (in_cache((uint64_t)pc)) {
-        const struct mark *mark = mark_at((uint64_t)pc);
+    if (thread->in_helper) {
+        thread->wants_engine = true;
+        set_stepping(thread, registers, false);
+        return;
+    }
+    if (in_cache((uint64_t)pc) || is_between(pc, call_helper, call_helper_end)) {
+        const struct mark *mark = in_cache((uint64_t)pc) ? mark_at((uint64_t)pc) : NULL;
 
         if (mark && !(mark->flags & MARK_FAULTS_ONLY))
             stop_at(thread, registers, mark);

@@ -3,6 +3,7 @@
 #include "engine/kernel/program_memory.h"
 #include "engine/kernel/signals.h"
 #include "engine/kernel/syscalls.h"
+#include "engine/translate/stacks.h"
 #include "engine/translate/world.h"
 
 #define RED_ZONE 128U
@@ -126,6 +127,7 @@ bool push_frame(struct thread *thread, const struct caught_signal *signal,
     if ((action->flags & SA_ONSTACK) && stack->ss_size && !is_on_signal_stack(thread, sp)) {
         sp = (uint64_t)stack->ss_sp + stack->ss_size;
         on_signal_stack = true;
+        stacks_enter_signal_stack(thread);
     }
     vector_address = align_down(sp - vector_frame_size(thread), 64);
     sp = align_down(vector_address - sizeof frame, 16) - 8;

@@ -5,7 +5,7 @@
 
 #include "engine/translate/cache.h"
 #include "engine/translate/shape.h"
-#include "wire/record.h"
+#include "engine/translate/tally.h"
 
 #define MAX_BLOCK_INSTRUCTIONS 64U
 #define MAX_BLOCK_BYTES 272U
@@ -23,13 +23,11 @@ struct block {
     bool called, jumped_to;
 };
 
-/* One emitted copy of a body. A potential is the instructions that have run, on the way to that
- * point, which no counter has been ticked for yet. */
+/* One emitted copy of a body. */
 struct node {
     struct body *body;
     struct unit *unit; /* NULL in the first tier */
     struct stop *stops;
-    int32_t potential_before, potential_after;
 };
 
 /* The instructions that were at a block's address when it was read. */
@@ -39,7 +37,8 @@ struct body {
     struct block_entry *entry;
     const uint8_t *code; /* in the first tier; NULL if the engine carries it out */
     struct body *next_on_page;
-    struct history *history; /* once it is warm */
+    struct history *history;   /* once it is warm */
+    const struct place *place; /* if call stacks are followed */
     uint32_t number;
     uint8_t operation;
     bool changeable;  /* its memory can be written without a system call */
@@ -75,6 +74,11 @@ static inline const uint8_t *block_stub(const struct block *block)
 static inline uint64_t body_end(const struct body *body)
 {
     return body->block->address + body->entry->size.bytes;
+}
+
+static inline struct amounts body_amounts(const struct body *body)
+{
+    return amounts_of(body->entry->size, body->entry->ending);
 }
 
 static inline bool is_branch(enum operation operation)

@@ -7,6 +7,7 @@
 #include "engine/core/switch.h"
 #include "engine/translate/pages.h"
 #include "engine/translate/rseq.h"
+#include "engine/translate/stacks.h"
 
 #define LONGEST_INSTRUCTION 15U
 
@@ -33,7 +34,7 @@ static void add_instruction(struct run_size *size, struct shape shape)
 }
 
 static struct body *body_new(struct block *block, const uint8_t *code, struct run_size size,
-                             uint32_t mapping)
+                             enum run_ending ending, uint32_t mapping)
 {
     struct body *body = heap_allocate(sizeof *body);
     struct block_entry *entry =
@@ -41,7 +42,8 @@ static struct body *body_new(struct block *block, const uint8_t *code, struct ru
 
     entry->mapping = mapping;
     entry->address = block->address;
-    entry->counter = record_counter(size.instructions);
+    entry->counter = counter_new(amounts_of(size, ending));
+    entry->ending = (uint8_t)ending;
     entry->target_mapping = RECORD_NONE;
     entry->size = size;
     memcpy(entry->code, code, size.bytes);
@@ -90,10 +92,9 @@ static void describe_ending(struct body *body, struct shape last, const struct m
     enum operation operation = last.operation;
 
     body->operation = last.operation;
-    entry->ending = (uint8_t)shape_ending(last);
     entry->rep = operation == OP_REP;
     if (operation == OP_CONDITIONAL || operation == OP_REP)
-        record_counter(0);
+        counter_new((struct amounts){0});
     if (has_target(body)) {
         int64_t distance = last.length - last.field == 1 ? (int8_t)end[-1] : read_int32(end - 4);
 
@@ -162,6 +163,7 @@ struct body *body_read(struct block *block, struct listing *listing)
     const struct mapping *mapping = mapping_at(block->address);
     const uint8_t *code = (const uint8_t *)block->address;
     uint8_t copy[MAX_BLOCK_BYTES];
+    struct place *place = NULL;
     uint64_t available;
     uint64_t end;
     bool changeable;
@@ -181,10 +183,16 @@ struct body *body_read(struct block *block, struct listing *listing)
     }
     end = smaller(mapping->end, block->address + MAX_BLOCK_BYTES - LONGEST_INSTRUCTION);
     end = smaller(end, rseq_block_limit(block->address));
+    if (options.stacks || options.only) {
+        place = heap_allocate(sizeof *place);
+        *place = place_of_address(block->address, mapping->source, &end);
+    }
     size = list_instructions(code, block->address, available, end, changeable, listing);
-    if (listing->shapes[0].operation > OP_SYSCALL)
+    if (listing->shapes[0].operation > OP_EMULATED)
         return NULL;
-    body = body_new(block, code, size, source_number(mapping->source));
+    body = body_new(block, code, size, shape_ending(listing->shapes[listing->count - 1]),
+                    source_number(mapping->source));
+    body->place = place;
     body->changeable = changeable;
     body->restartable = rseq_abort_address(block->address) != 0;
     describe_ending(body, listing->shapes[listing->count - 1], mapping);
@@ -218,8 +226,10 @@ struct run_size body_prefix_size(const struct body *body, unsigned offset)
 
 struct body *body_shortened(const struct body *body, struct run_size size)
 {
-    struct body *shortened = body_new(body->block, body->entry->code, size, body->entry->mapping);
+    struct body *shortened =
+        body_new(body->block, body->entry->code, size, ENDS_FALLING, body->entry->mapping);
 
+    shortened->place = body->place;
     record_publish();
     return shortened;
 }

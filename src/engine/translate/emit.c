@@ -6,7 +6,7 @@
 
 uint8_t *out;
 static struct area *current;
-static const uint8_t *leave, *leave_after_spill;
+static const uint8_t *leave, *leave_after_spill, *helper_address;
 
 struct area *emit_into(struct area *area)
 {
@@ -72,30 +72,6 @@ void emit_constant(enum reg reg, uint64_t value)
     }
 }
 
-void emit_count_over_flags(uint32_t counter)
-{
-    emit_thread_access(0xff, 0, counter_offset(counter));
-}
-
-void emit_count_through(enum reg free, uint32_t counter)
-{
-    emit_load(free, counter_offset(counter));
-    emit_byte(free >= R8 ? 0x4d : 0x48); /* lea free, [free + 1] */
-    emit_byte(0x8d);
-    emit_byte(0x40 | (free & 7U) << 3 | (free & 7U));
-    if (free == R12)
-        emit_byte(0x24);
-    emit_byte(1);
-    emit_save(free, counter_offset(counter));
-}
-
-void emit_count(uint32_t counter)
-{
-    emit_save(R11, THREAD_SAVED_R11);
-    emit_count_through(R11, counter);
-    emit_load(R11, THREAD_SAVED_R11);
-}
-
 void patch_branch(uint8_t *displacement, const uint8_t *target)
 {
     typedef volatile uint32_t __attribute__((aligned(1), may_alias)) one_store;
@@ -143,8 +119,21 @@ void emit_exit_after_spill(uint32_t reason)
     emit_branch(CONDITION_ALWAYS, leave_after_spill);
 }
 
+void emit_helper_call(const void *argument)
+{
+    emit_save(RSP, THREAD_SAVED_SCRATCH);
+    emit_load(RSP, THREAD_ENGINE_STACK);
+    emit_byte(0x68); /* push the argument, as a heap reference */
+    emit_32(heap_reference(argument));
+    EMIT(0xff, 0x15); /* call [rip + helper_address] */
+    emit_32((uint64_t)helper_address - (uint64_t)out - 4);
+    emit_load(RSP, THREAD_SAVED_SCRATCH);
+}
+
 void emit_exit_routines(void)
 {
+    helper_address = out;
+    emit_64((uint64_t)call_helper);
     leave_after_spill = out;
     EMIT(0x65, 0x89, 0x0c, 0x25); /* mov gs:[exit], ecx */
     emit_32(THREAD_EXIT);

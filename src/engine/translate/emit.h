@@ -87,18 +87,8 @@ static inline void emit_unspill(void)
     emit_load(R11, THREAD_SAVED_R11);
 }
 
-static inline uint32_t counter_offset(uint32_t counter)
-{
-    return THREAD_COUNTERS + 8 * counter;
-}
-
 void emit_nops(unsigned size);
 void emit_constant(enum reg reg, uint64_t value);
-
-/* Adds one to a counter: with inc, which changes the flags; through a free register; or neither. */
-void emit_count_over_flags(uint32_t counter);
-void emit_count_through(enum reg free, uint32_t counter);
-void emit_count(uint32_t counter);
 
 /* A jump, call or conditional jump. Returns its displacement, for patch_branch. */
 uint8_t *emit_branch(unsigned condition, const uint8_t *target);
@@ -113,6 +103,9 @@ void patch_branch(uint8_t *displacement, const uint8_t *target);
 /* Goes to the engine with the reason in thread->exit. The second form takes rcx from its slot. */
 void emit_exit(uint32_t reason);
 void emit_exit_after_spill(uint32_t reason);
+
+/* Runs thread->helper, and keeps every register and flag. It takes the scratch slot. */
+void emit_helper_call(const void *argument);
 
 /* The routines that the exits share. They come first in an empty cache. */
 void emit_exit_routines(void);

@@ -5,6 +5,7 @@
 #include "engine/translate/emit.h"
 #include "engine/translate/rewrite.h"
 #include "engine/translate/rseq.h"
+#include "engine/translate/stacks.h"
 
 /* Loads the next piece of the program's code, at r11 + offset, into rcx. */
 static uint64_t emit_load_piece(const uint8_t *code, unsigned offset, unsigned size)
@@ -46,35 +47,34 @@ static void emit_hot_check(const uint8_t *hot)
 {
     if (options.eager)
         EMIT(0x8d, 0x0c, 0xcd, 0, 0, 0, 0, 0x8d, 0x0c, 0xcd, 0, 0, 0, 0); /* ecx *= 64 */
-    EMIT(0x0f, 0xb6, 0xc9, 0xe3); /* movzx ecx, cl; jrcxz hot */
-    emit_byte((unsigned)(hot - out - 1));
+    EMIT(0x0f, 0xb6, 0xc9);                                               /* movzx ecx, cl */
+    if (out + 2 - hot <= 128) {
+        emit_byte(0xe3); /* jrcxz hot */
+        emit_byte((unsigned)(hot - out - 1));
+    } else {
+        EMIT(0xe3, 2, 0xeb, 5);
+        emit_branch(CONDITION_ALWAYS, hot);
+    }
 }
 
-/* Returns the entry. jrcxz does not reach far, so the exits sit among the checks. */
+/* Returns the entry. */
 static const uint8_t *emit_prologue(const struct body *body)
 {
-    const uint8_t *entry = NULL;
-    uint8_t *checked = NULL;
+    const uint8_t *stale = out;
     const uint8_t *hot;
+    const uint8_t *entry;
 
     if (body->changeable) {
-        const uint8_t *stale = out;
-
         emit_load(R11, THREAD_SAVED_R11);
         emit_exit_after_spill(heap_reference(body) | EXIT_STALE);
-        entry = out;
-        emit_save(RCX, THREAD_SAVED_RCX);
-        emit_staleness_check(body, stale);
-        checked = emit_branch(CONDITION_ALWAYS, out);
     }
     hot = out;
     emit_exit_after_spill(heap_reference(body) | EXIT_HOT);
-    if (checked) {
-        patch_branch(checked, out);
-    } else {
-        entry = out;
-        emit_save(RCX, THREAD_SAVED_RCX);
-    }
+    entry = out;
+    emit_arrival(body->place);
+    emit_save(RCX, THREAD_SAVED_RCX);
+    if (body->changeable)
+        emit_staleness_check(body, stale);
     emit_count_through(RCX, body->entry->counter);
     if (!body->restartable && !options.never_hot)
         emit_hot_check(hot);
@@ -128,7 +128,7 @@ enum operation translate_block(struct block *block)
     struct listing listing;
     struct body *body = body_read(block, &listing);
 
-    if (!body || body->operation == OP_SYSCALL)
+    if (!body || runs_in_engine(listing.shapes[0]))
         return listing.shapes[0].operation;
     emit_body(body, &listing);
     block_move_entry(block, body->code, NULL);

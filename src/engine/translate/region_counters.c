@@ -16,7 +16,6 @@ struct edge {
     uint16_t from, to;
     uint8_t role;
     bool in_tree;
-    int32_t instructions;
     uint32_t *counter;
 };
 
@@ -28,7 +27,6 @@ static struct vertex {
     uint16_t set;       /* towards the representative of its part of the tree */
     uint16_t degree;    /* its tree edges that are still unsolved */
     uint16_t edges_xor; /* their numbers, so the last one can be read off */
-    int32_t potential;
 } vertices[MAX_VERTICES];
 
 static void add_edge(struct edge edge, uint64_t cost)
@@ -51,12 +49,11 @@ static void add_edges_of(struct region *region, struct region_node *node)
     uint16_t after = (uint16_t)FLOW_AFTER(region_index(region, node));
     bool conditional = node->body->operation == OP_CONDITIONAL;
 
-    add_edge((struct edge){before, after, FLOW_BODY, false, node->body->entry->size.instructions,
-                           &node->counter},
+    add_edge((struct edge){before, after, FLOW_BODY, false, &node->counter},
              (node->runs + 1) * tick_cost[node->tick]);
     node->entry_counter = NO_COUNTER;
     if (node->is_entry)
-        add_edge((struct edge){FLOW_OUTSIDE, before, FLOW_ENTRY, false, 0, &node->entry_counter},
+        add_edge((struct edge){FLOW_OUTSIDE, before, FLOW_ENTRY, false, &node->entry_counter},
                  cost_before(node, node->entries, node->before && !is_call(node->before->body)));
     for (unsigned side = 0; side < SIDES; side++) {
         struct region_exit *exit = &node->exits[side];
@@ -67,7 +64,7 @@ static void add_edges_of(struct region *region, struct region_node *node)
         /* There is no place for a counter after a call or an indirect branch. */
         if (exit->exists)
             add_edge((struct edge){after, (uint16_t)to, side == TAKEN ? FLOW_TAKEN : FLOW_FALL,
-                                   false, 0, &exit->counter},
+                                   false, &exit->counter},
                      !exit->block || is_call(node->body) ? UINT64_MAX : cost);
     }
 }
@@ -127,20 +124,32 @@ static void peel_tree(unsigned vertex_count, struct flow_edge *next)
         }
 }
 
-static void set_potentials(struct flow_edge *tree, unsigned size)
+static struct amounts amounts_along(const struct unit *unit, const struct edge *edge)
 {
+    return edge->role == FLOW_BODY ? body_amounts(unit->nodes[FLOW_NODE(edge->from)].body)
+                                   : (struct amounts){0};
+}
+
+static void set_potentials(struct unit *unit, struct flow_edge *tree, unsigned size)
+{
+    struct amounts *potentials =
+        heap_allocate(FLOW_VERTICES(unit->node_count) * sizeof *potentials);
+
     while (size--) {
         const struct edge *edge = &edges[tree[size].counter];
 
         if (tree[size].source == FLOW_LEAF_TO)
-            vertices[edge->to].potential = vertices[edge->from].potential + edge->instructions;
+            potentials[edge->to] =
+                amounts_plus(potentials[edge->from], 1, amounts_along(unit, edge));
         else
-            vertices[edge->from].potential = vertices[edge->to].potential - edge->instructions;
+            potentials[edge->from] =
+                amounts_plus(potentials[edge->to], -1, amounts_along(unit, edge));
         tree[size].counter = NO_COUNTER;
     }
+    unit->potentials = potentials;
 }
 
-static void allot_counters(struct region *region, struct flow_edge *next)
+static void allot_counters(struct region *region, const struct unit *unit, struct flow_edge *next)
 {
     /* The busiest come first, so that they share cache lines. */
     for (unsigned i = 0; i < edge_count; i++) {
@@ -148,8 +157,9 @@ static void allot_counters(struct region *region, struct flow_edge *next)
 
         if (edge->in_tree)
             continue;
-        *edge->counter = record_counter(vertices[edge->from].potential + edge->instructions -
-                                        vertices[edge->to].potential);
+        *edge->counter = counter_new(
+            amounts_plus(amounts_plus(unit->potentials[edge->from], 1, amounts_along(unit, edge)),
+                         -1, unit->potentials[edge->to]));
         *next++ =
             (struct flow_edge){*edge->counter, edge->from, edge->to, edge->role, FLOW_COUNTED};
         if (edge->role != FLOW_BODY && edge->to != FLOW_OUTSIDE)
@@ -172,13 +182,10 @@ void region_place_counters(struct region *region, struct unit *unit)
     entry->node_count = (uint16_t)region->count;
     entry->edge_count = (uint16_t)edge_count;
     peel_tree(FLOW_VERTICES(region->count), entry->edges + edge_count - tree_size);
-    set_potentials(entry->edges + edge_count - tree_size, tree_size);
-    allot_counters(region, entry->edges);
-    for (unsigned i = 0; i < region->count; i++) {
+    set_potentials(unit, entry->edges + edge_count - tree_size, tree_size);
+    allot_counters(region, unit, entry->edges);
+    for (unsigned i = 0; i < region->count; i++)
         unit_entry_blocks(entry)[i] = region->nodes[i].body->number;
-        unit->nodes[i].potential_before = vertices[FLOW_BEFORE(i)].potential;
-        unit->nodes[i].potential_after = vertices[FLOW_AFTER(i)].potential;
-    }
     unit->entry = entry;
     record_publish();
 }

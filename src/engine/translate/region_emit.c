@@ -4,6 +4,7 @@
 #include "engine/translate/lookup.h"
 #include "engine/translate/region.h"
 #include "engine/translate/rewrite.h"
+#include "engine/translate/stacks.h"
 
 /* A branch that was emitted before its target. */
 struct fixup {
@@ -137,6 +138,7 @@ static void add_pad(struct block *block, enum lookup_kind kind)
 static void emit_entry(struct region_node *node)
 {
     node->entry_code = out;
+    emit_arrival(node->body->place);
     emit_edge_counter(node->entry_counter, node);
 }
 
@@ -169,7 +171,7 @@ static void emit_detour(const struct fixup *detour)
 /* An entry in the middle of a chain. */
 static void emit_side_entry(struct region_node *node)
 {
-    if (node->entry_counter == NO_COUNTER && !node->block->jumped_to) {
+    if (node->entry_counter == NO_COUNTER && !node->block->jumped_to && !node->body->place) {
         node->entry_code = node->code;
         return;
     }

@@ -1,5 +1,6 @@
 #include "engine/translate/pages.h"
 #include "engine/translate/region.h"
+#include "engine/translate/stacks.h"
 
 /* A block that ran fewer times is start-up or error code, and not worth compiling. */
 #define FEWEST_RUNS 2U
@@ -15,6 +16,12 @@ static bool can_compile(const struct body *body)
 {
     return body && body->code && !body->restartable &&
            (!body->changeable || pages_rewrites(body) >= 0);
+}
+
+/* Call stacks change only at a unit's entries, so then a unit keeps to one function. */
+static bool can_join(const struct region *region, const struct body *body)
+{
+    return !body->place || body->place->function == region->nodes[0].body->place->function;
 }
 
 static void add(struct region *region, struct block *block, bool is_entry)
@@ -39,7 +46,8 @@ static bool has_room(const struct region *region, unsigned nodes)
 /* Units that control passes between are merged, so that each comes to hold a whole function. */
 static void absorb(struct region *region, struct unit *unit)
 {
-    if (!unit || unit->retired || unit->absorbed || !has_room(region, unit->node_count))
+    if (!unit || unit->retired || unit->absorbed || !has_room(region, unit->node_count) ||
+        !can_join(region, unit->nodes[0].body))
         return;
     unit->absorbed = true;
     region->absorbed[region->absorbed_count++] = unit;
@@ -56,7 +64,8 @@ static void follow(struct region *region, uint64_t address, bool is_return,
     struct block *block = block_find(address);
     struct body *body = block ? block->body : NULL;
 
-    if (!block || !can_compile(body) || (block->called && !block->in_region))
+    if (!block || !can_compile(body) || !can_join(region, body) ||
+        (block->called && !block->in_region))
         return;
     /* Code on a page that is written often would take its neighbours down with it. */
     if (body->changeable && pages_rewrites(body) > region->rewrites && !live_unit(body))

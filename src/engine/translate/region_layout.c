@@ -25,7 +25,7 @@ static void choose_tick(struct region_node *node, const struct listing *listing)
         struct shape shape = listing->shapes[i];
         enum tick tick = TICK_WITH_SPILL;
 
-        if (shape.flags == FLAGS_REPLACED)
+        if (shape.flags == FLAGS_REPLACED && !(shape.needs_carry && tallied_events))
             tick = TICK_OVER_FLAGS;
         else if (shape.flags == FLAGS_COMPARED)
             tick = TICK_AFTER_PROBE;

@@ -73,7 +73,6 @@ static const uint8_t *emit_through_scratch(const struct cursor *cursor, struct s
 
 static const uint8_t *emit_rep(const struct cursor *cursor, struct shape shape)
 {
-    uint32_t iterations = counter_offset(cursor->node->body->entry->counter + 1);
     const uint8_t *end;
 
     emit_save(RCX, THREAD_REP_COUNT);
@@ -83,11 +82,9 @@ static const uint8_t *emit_rep(const struct cursor *cursor, struct shape shape)
     emit_spill();
     emit_load(R11, THREAD_REP_COUNT);
     EMIT(0x48, 0xf7, 0xd1);                       /* not rcx */
-    emit_byte(shape.short_address ? 0x42 : 0x4a); /* lea rcx, [rcx + r11 + 1] */
-    EMIT(0x8d, 0x4c, 0x19, 1);
-    emit_load(R11, iterations);
-    EMIT(0x4a, 0x8d, 0x0c, 0x19); /* lea rcx, [rcx + r11] */
-    emit_save(RCX, iterations);
+    emit_byte(shape.short_address ? 0x46 : 0x4e); /* lea r11, [rcx + r11 + 1] */
+    EMIT(0x8d, 0x5c, 0x19, 1);
+    emit_count_r11(cursor->node->body->entry->counter + 1);
     emit_unspill();
     return end;
 }

@@ -1,5 +1,6 @@
 #include "engine/translate/shape.h"
 
+#include "engine/kernel/emulate.h"
 #include "engine/translate/zydis.h"
 #include "x86/instruction.h"
 
@@ -104,6 +105,12 @@ static bool is_move(ZydisMnemonic mnemonic)
            mnemonic == ZYDIS_MNEMONIC_MOVSXD;
 }
 
+static bool needs_carry(ZydisMnemonic mnemonic)
+{
+    return mnemonic == ZYDIS_MNEMONIC_INC || mnemonic == ZYDIS_MNEMONIC_DEC ||
+           mnemonic == ZYDIS_MNEMONIC_ADC || mnemonic == ZYDIS_MNEMONIC_SBB;
+}
+
 /* Shifts and multiplications are left out: some processors keep the flags they leave undefined. */
 static enum flag_use flag_use_of(const struct decoded *decoded, bool touches_memory)
 {
@@ -188,6 +195,8 @@ static enum operation operation_of(const struct decoded *decoded, struct x86_cos
     case ZYDIS_MNEMONIC_SYSENTER:
         return OP_UNSUPPORTED;
     default:
+        if (is_emulated(decoded->instruction.mnemonic))
+            return OP_EMULATED;
         if (is_unsupported(decoded))
             return OP_UNSUPPORTED;
         return cost.rep ? OP_REP : (enum operation)cost.ending;
@@ -234,6 +243,7 @@ static struct shape describe(const struct decoded *decoded)
         .load = cost.load,
         .store = cost.store,
         .flags = flags & 3U,
+        .needs_carry = needs_carry(instruction->mnemonic),
         .overwrites = overwritten_register(decoded, flags) & 15U,
         .field = (has_modrm ? instruction->raw.modrm.offset : instruction->raw.imm[0].offset) & 15U,
         .rip_relative = has_modrm && instruction->raw.disp.size == 32 &&

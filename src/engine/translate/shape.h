@@ -20,6 +20,7 @@ enum operation {
     OP_TRANSACTION,
     /* The engine carries out these itself, so each is a block of its own. */
     OP_SYSCALL,
+    OP_EMULATED,
     OP_UNSUPPORTED,
     OP_INVALID,
     OP_TOO_LONG,
@@ -42,6 +43,7 @@ struct shape {
     unsigned load : 1;
     unsigned store : 1;
     unsigned flags : 2;
+    unsigned needs_carry : 1;   /* reads or keeps it, although it replaces the other flags */
     unsigned overwrites : 4;    /* a register that it sets without reading or faulting */
     unsigned field : 4;         /* where its ModRM byte is, or else its immediate */
     unsigned rip_relative : 1;  /* the displacement follows ModRM */

@@ -22,6 +22,8 @@ struct history {
 struct unit {
     struct unit_entry *entry;
     struct pad **pads;
+    /* By vertex: what has run on the way there that no counter has yet been ticked for. */
+    struct amounts *potentials;
     uint32_t number;
     uint16_t node_count, pad_count;
     bool retired;

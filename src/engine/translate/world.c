@@ -6,6 +6,7 @@
 #include "engine/translate/lookup.h"
 #include "engine/translate/pages.h"
 #include "engine/translate/rseq.h"
+#include "engine/translate/stacks.h"
 #include "engine/translate/unit.h"
 
 #define YIELDS_PER_KICK 1000U
@@ -21,6 +22,7 @@ static uint32_t stop_counter(struct node *node, unsigned offset, bool counted)
 {
     struct stop *stop = node->stops;
     struct stop_entry *entry;
+    struct amounts amounts;
 
     while (stop && (stop->offset != offset || stop->counted != counted))
         stop = stop->next;
@@ -32,10 +34,13 @@ static uint32_t stop_counter(struct node *node, unsigned offset, bool counted)
     entry->node = node->unit ? (uint16_t)(node - node->unit->nodes) : 0;
     entry->prefix = body_prefix_size(node->body, offset);
     entry->counted = counted;
-    entry->counter =
-        record_counter(entry->prefix.instructions +
-                       (counted ? node->potential_after - node->body->entry->size.instructions
-                                : node->potential_before));
+    amounts =
+        amounts_plus(amounts_of(entry->prefix, ENDS_FALLING), -counted, body_amounts(node->body));
+    if (node->unit)
+        amounts = amounts_plus(
+            amounts, 1,
+            node->unit->potentials[counted ? FLOW_AFTER(entry->node) : FLOW_BEFORE(entry->node)]);
+    entry->counter = counter_new(amounts);
     record_publish();
     stop = heap_allocate(sizeof *stop);
     *stop = (struct stop){node->stops, entry->counter, (uint16_t)offset, counted};
@@ -47,9 +52,9 @@ static void stop_within(struct thread *thread, struct node *node, unsigned offse
 {
     const struct block_entry *entry = node->body->entry;
 
-    thread_counters(thread)[stop_counter(node, offset, flags & MARK_COUNTED)]++;
+    tick(thread, stop_counter(node, offset, flags & MARK_COUNTED), 1);
     if (flags & MARK_REPEATING)
-        thread_counters(thread)[entry->counter + 1] += thread->rep_count - thread->registers[RCX];
+        tick(thread, entry->counter + 1, (int64_t)(thread->rep_count - thread->registers[RCX]));
     thread->pc = entry->address + offset;
 }
 
@@ -80,6 +85,8 @@ void thread_settle(struct thread *thread)
         break;
     }
     thread->exit = EXIT_NONE;
+    if (thread->alive && thread->frame)
+        stacks_settle(thread);
 }
 
 bool is_kick(const siginfo_t *info)
@@ -119,6 +126,13 @@ void world_stop(void)
         thread_settle(thread);
 }
 
+void world_join(struct thread *thread)
+{
+    thread->joined = true;
+    record_join(thread);
+    stacks_join(thread);
+}
+
 void world_begin(void)
 {
     pages_drop_guards();
@@ -133,8 +147,8 @@ void world_begin(void)
     lookup_reset();
     emit_into(NULL);
     for (struct thread *thread = threads; thread; thread = thread->next)
-        if (thread->alive && thread->tid)
-            record_join(thread);
+        if (thread->alive && thread->joined)
+            world_join(thread);
 }
 
 void world_flush(void)

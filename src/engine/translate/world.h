@@ -19,6 +19,9 @@ void world_stop(void);
 /* Starts an empty cache and a new record. No thread may be in the cache. */
 void world_begin(void);
 
+/* Gives a new thread its counters. */
+void world_join(struct thread *thread);
+
 void world_flush(void);
 
 #endif

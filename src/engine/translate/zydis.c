@@ -98,7 +98,7 @@ void zydis_load(int fd)
 {
     __typeof__(ZydisDecoderInit) *initialise;
 
-    library = elf_image_map(fd, false);
+    library = elf_image_map(fd, 0, false);
     symbols = (const Elf64_Sym *)(library.bias + elf_dynamic_value(library.dynamic, DT_SYMTAB));
     names = (const char *)(library.bias + elf_dynamic_value(library.dynamic, DT_STRTAB));
     relocate_packed();

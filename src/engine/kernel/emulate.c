@@ -1,0 +1,27 @@
+#include "engine/kernel/emulate.h"
+
+#include "engine/core/switch.h"
+#include "engine/kernel/signals.h"
+
+bool is_emulated(ZydisMnemonic mnemonic)
+{
+    return mnemonic == ZYDIS_MNEMONIC_RDPMC;
+}
+
+static bool emulate_rdpmc(struct thread *thread)
+{
+    uint64_t value = 0;
+
+    if (!guarded_rdpmc((uint32_t)thread->registers[RCX], &value)) {
+        raise_fault(thread, SIGSEGV, SI_KERNEL, 0);
+        return false;
+    }
+    thread->registers[RAX] = (uint32_t)value;
+    thread->registers[RDX] = value >> 32;
+    return true;
+}
+
+bool emulate_instruction(struct thread *thread, const uint8_t *code, unsigned length)
+{
+    return code[length - 1] == 0x33 && emulate_rdpmc(thread);
+}
