@@ -23,6 +23,7 @@ struct piece {
     const char *name;
     const char *file; /* for a static function, or NULL */
     enum piece_kind kind;
+    bool has_namesake; /* it is static, and another function of the module has its name */
 };
 
 typedef ARRAY(struct piece) piece_array;

@@ -1,10 +1,29 @@
 #include "symbols/naming.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "symbols/demangle.h"
+#include "symbols/stem.h"
+
+/* The length of "libfoo" in "libfoo-1.2", "libfoo1.2" or Rust's "libfoo-0123456789abcdef". */
+static size_t without_version(const char *name, size_t length)
+{
+    enum {
+        RUST_HASH = 16
+    };
+    size_t end = length;
+    if (length > RUST_HASH + 1 && name[length - RUST_HASH - 1] == '-' &&
+        strspn(name + length - RUST_HASH, "0123456789abcdef") == RUST_HASH)
+        return length - RUST_HASH - 1;
+    while (end && (isdigit((unsigned char)name[end - 1]) || name[end - 1] == '.'))
+        end--;
+    if (end < 2 || !memchr(name + end, '.', length - end))
+        return length;
+    return end - (name[end - 1] == '-');
+}
 
 /* The measured program's own file name is left out of ids, as are libraries' versions. */
 void namer_enter_module(struct namer *namer, const struct profile_module *module)
@@ -15,7 +34,8 @@ void namer_enter_module(struct namer *namer, const struct profile_module *module
         suffix = strstr(suffix + 1, ".so");
     namer->module_name = name;
     if (suffix) {
-        namer->module_id = arena_text(&namer->profile->arena, name, (size_t)(suffix - name));
+        size_t length = without_version(name, (size_t)(suffix - name));
+        namer->module_id = arena_text(&namer->profile->arena, name, length);
     } else if (module->kind == MODULE_FILE && !namer->program_seen) {
         namer->module_id = "program";
         namer->program_seen = true;
@@ -48,6 +68,15 @@ static const char *unique_id(struct namer *namer, const char *file, const char *
     return uses == 1 ? id : arena_printf(arena, "%s#%" PRIu64, id, uses);
 }
 
+/* Rust's symbols hold hashes that change from build to build, so its names stand in for them. */
+static const char *lasting_symbol(struct arena *arena, const char *symbol, const char *readable)
+{
+    if (readable && symbol_is_rust(symbol))
+        return readable;
+    size_t length = symbol_stem_length(symbol);
+    return symbol[length] ? arena_text(arena, symbol, length) : symbol;
+}
+
 static void name_by_symbol(struct namer *namer, struct profile_function *function,
                            const struct piece *piece, const char *suffix)
 {
@@ -58,7 +87,8 @@ static void name_by_symbol(struct namer *namer, struct profile_function *functio
     function->name =
         readable || *suffix ? JOIN(arena, readable ? readable : symbol, suffix) : symbol;
     function->file = piece->file ? arena_strdup(arena, piece->file) : NULL;
-    function->id = unique_id(namer, piece->file ? basename(piece->file) : NULL, symbol, suffix);
+    const char *file = piece->has_namesake && piece->file ? basename(piece->file) : NULL;
+    function->id = unique_id(namer, file, lasting_symbol(arena, symbol, readable), suffix);
     free(readable);
 }
 

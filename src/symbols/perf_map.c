@@ -34,7 +34,7 @@ static void parse_line(piece_array *pieces, struct arena *arena, char *line)
     size_t length = strcspn(line, "\r\n");
     if (end > start && length)
         array_push(pieces, (struct piece){start, end, start, arena_text(arena, line, length), NULL,
-                                          PIECE_LABEL});
+                                          .kind = PIECE_LABEL});
 }
 
 void perf_map_layout(struct layout *layout, int pid)

@@ -79,7 +79,7 @@ static void add_stubs(piece_array *pieces, const struct image *image, const Elf6
         memcmp(code, "\xff\x25", 2) == 0 && memcmp(code + 6, "\x66\x90", 2) == 0 ? 8 : 16;
     /* Underneath the stubs: the code that hands a first call to the loader. */
     array_push(pieces, (struct piece){section->sh_addr, section->sh_addr + section->sh_size,
-                                      section->sh_addr, "[plt]", NULL, PIECE_LABEL});
+                                      section->sh_addr, "[plt]", .kind = PIECE_LABEL});
     for (uint64_t offset = 0; offset + size <= section->sh_size; offset += size) {
         uint64_t start = section->sh_addr + offset;
         uint64_t slot = stub_slot(code + offset, size, start);
@@ -87,7 +87,7 @@ static void add_stubs(piece_array *pieces, const struct image *image, const Elf6
             continue;
         const uint64_t *name = map_get(&slots->names, slot);
         array_push(pieces, (struct piece){start, start + size, start,
-                                          name ? (const char *)*name : NULL, NULL, PIECE_STUB});
+                                          name ? (const char *)*name : NULL, .kind = PIECE_STUB});
     }
 }
 

@@ -5,11 +5,13 @@
 #include "base/map.h"
 #include "base/sort.h"
 #include "symbols/elf_layout.h"
+#include "symbols/stem.h"
 
 struct candidate {
     uint64_t address;
     uint32_t symbol;
     uint32_t file; /* the STT_FILE symbol of a static function, else 0 */
+    bool has_namesake;
 };
 
 typedef ARRAY(struct candidate) candidate_array;
@@ -79,7 +81,8 @@ static void find_candidates(candidate_array *candidates, const struct image *ima
         /* Linkers make hidden functions local too, and list them under any file. */
         bool is_static = ELF64_ST_BIND(symbol->st_info) == STB_LOCAL &&
                          ELF64_ST_VISIBILITY(symbol->st_other) == STV_DEFAULT;
-        array_push(candidates, (struct candidate){symbol->st_value, i, is_static ? file : 0});
+        array_push(candidates,
+                   (struct candidate){symbol->st_value, i, is_static ? file : 0, false});
     }
 }
 
@@ -135,12 +138,46 @@ static void find_cold_parts(struct map *entries, const candidate_array *candidat
     map_free(&wanted);
 }
 
+static uint64_t stem_key(const char *name)
+{
+    return hash_bytes(name, symbol_stem_length(name), 0);
+}
+
+/* A clone of a global function is static, and is no namesake of it. */
+static void find_namesakes(candidate_array *candidates, const struct symbol_table *table)
+{
+    const uint64_t global = 1ULL << 32;
+    const uint64_t several_files = 1ULL << 33;
+    struct map holders = {0}; /* from a stem to those two bits and the first file that has it */
+    array_each (candidate, candidates) {
+        if (!candidate->file)
+            continue;
+        uint64_t *holder = map_put(&holders, stem_key(candidate_name(table, candidate)));
+        *holder |= !*holder                               ? candidate->file
+                   : (uint32_t)*holder != candidate->file ? several_files
+                                                          : 0;
+    }
+    /* Backwards, since a symbol table has its global symbols last. */
+    for (size_t i = holders.count ? candidates->count : 0; i--;) {
+        struct candidate *candidate = &candidates->items[i];
+        const char *name = candidate_name(table, candidate);
+        uint64_t *holder = map_get(&holders, stem_key(name));
+        if (holder && !candidate->file)
+            *holder |= global;
+        else if (holder && (*holder & (several_files | global)))
+            candidate->has_namesake =
+                (*holder & several_files) || symbol_original_length(name) == strlen(name);
+    }
+    map_free(&holders);
+}
+
 void symbol_pieces(piece_array *pieces, const struct image *image, const struct symbol_table *table)
 {
     candidate_array candidates = {0};
     struct map cold_entries = {0};
     find_candidates(&candidates, image, table);
     find_cold_parts(&cold_entries, &candidates, table);
+    find_namesakes(&candidates, table);
     array_sort(&candidates, address);
     array_reserve(pieces, candidates.count);
 
@@ -168,8 +205,9 @@ void symbol_pieces(piece_array *pieces, const struct image *image, const struct 
         covered = MAX(covered, end);
         const uint64_t *entry = map_get(&cold_entries, start);
         const char *file = best->file ? symbol_name(table, &table->symbols[best->file]) : NULL;
-        array_push(pieces, (struct piece){start, end, entry ? *entry : start,
-                                          symbol_name(table, symbol), file, PIECE_SYMBOL});
+        array_push(pieces,
+                   (struct piece){start, end, entry ? *entry : start, symbol_name(table, symbol),
+                                  file, PIECE_SYMBOL, best->has_namesake});
     }
     map_free(&cold_entries);
     array_free(&candidates);
