@@ -26,6 +26,10 @@ char *launch_find_countable(const char *name, struct error *error);
  * stops when the child does. Its handlers, one for SIGCHLD among them, can cause EINTR. */
 pid_t launch_fork(struct error *error);
 
+/* Three descriptors, each -1 to leave it alone, that launch_fork's child takes as its standard
+ * streams; or NULL. The array is not copied. */
+void launch_set_streams(const int *fds);
+
 /* Stops tare as the program has stopped, so that the shell sees it. Only for a tracer that blocks
  * SIGCHLD; otherwise it happens by itself. */
 void launch_mirror_stop(int signal_number);

@@ -23,6 +23,7 @@ static struct {
 } before_launch;
 
 static pid_t program, witness;
+static const int *streams;
 
 /* Runs before main, which may ignore signals or open files. */
 __attribute__((constructor)) static void note_inheritance(void)
@@ -127,6 +128,11 @@ static void unblock_handled(void)
     sigprocmask(SIG_SETMASK, &mask, NULL);
 }
 
+void launch_set_streams(const int *fds)
+{
+    streams = fds;
+}
+
 pid_t launch_fork(struct error *error)
 {
     sigset_t all;
@@ -137,6 +143,9 @@ pid_t launch_fork(struct error *error)
     install_handlers();
     pid_t pid = fork();
     if (pid == 0) {
+        for (int fd = STDIN_FILENO; streams && fd <= STDERR_FILENO; fd++)
+            if (streams[fd] >= 0)
+                dup2(streams[fd], fd);
         restore_inheritance();
         return 0;
     }
