@@ -8,11 +8,13 @@
 #include "render/text.h"
 
 extern const struct command count_command;
+extern const struct command sample_command;
 extern const struct command report_command;
 
 /* In the order of the help. */
 static const struct command *const commands[] = {
     &count_command,
+    &sample_command,
     &report_command,
 };
 

@@ -1,6 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_library(tare_collect STATIC ${sources})
-target_link_libraries(tare_collect PUBLIC tare_symbols tare_profile tare_base tare_arch tare_wire tare_x86)
+target_link_libraries(tare_collect PUBLIC tare_counters tare_symbols tare_profile tare_base tare_arch tare_wire tare_x86)
 if(sources MATCHES "/translated")
   target_compile_definitions(tare_collect PUBLIC TARE_HAS_TRANSLATOR)
 endif()

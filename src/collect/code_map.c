@@ -74,8 +74,8 @@ static bool is_same_but_for_deletion(const struct code_range *old, const struct 
 {
     size_t length = strlen(old->path);
 
-    return old->start == new->start && old->file_offset == new->file_offset &&
-           strncmp(old->path, new->path, length) == 0 &&
+    return old->start == new->start &&
+           old->file_offset == new->file_offset &&strncmp(old->path, new->path, length) == 0 &&
            (strcmp(new->path + length, DELETED) == 0 ||
             (!new->path[length] && strstr(new->path, DELETED)));
 }

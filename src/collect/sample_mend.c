@@ -77,7 +77,8 @@ static bool was_bound_to_finish(pid_t tid, const struct traced_call *rest)
         return false;
     if (rest->number == SYS_write)
         return !S_ISREG(status.st_mode);
-    return S_ISCHR(status.st_mode) && (status.st_rdev == DEV_ZERO || status.st_rdev == DEV_RANDOM || status.st_rdev == DEV_URANDOM);
+    return S_ISCHR(status.st_mode) && (status.st_rdev == DEV_ZERO || status.st_rdev == DEV_RANDOM ||
+                                       status.st_rdev == DEV_URANDOM);
 }
 
 static void list_buffers(struct mend *mend, pid_t tid, const struct transfer *transfer)
@@ -159,7 +160,8 @@ void mend_begin(struct mend *mend, pid_t tid, const struct traced_call *call)
     mend->original = mend->next = *call;
     if (call->result == -EINTR && is_timed_epoll_wait(call))
         keep_deadline(mend, deadline);
-    /* The descriptor is gone whatever close returns, and sigreturn returns another call's result. */
+    /* The descriptor is gone whatever close returns, and sigreturn returns another call's result.
+     */
     if (call->result == -EINTR)
         mend->active = call->number != SYS_close && call->number != SYS_rt_sigreturn;
     else if (call->result > 0 && call->result < LARGEST_TRANSFER)

@@ -8,19 +8,19 @@
 
 #include <sys/uio.h>
 
-#include "base/array.h"
 #include "arch/traced_call.h"
+#include "base/array.h"
 
 /* Starts as {0}. While `active`, the thread must be resumed with PTRACE_SYSCALL. */
 struct mend {
     bool active;
-    bool entered;                 /* the kernel has begun the call that we set up */
-    struct traced_call original;  /* with the result that the program would get now */
-    struct traced_call next;      /* the call that we set up */
-    unsigned buffer_argument;     /* of `next`; the length follows it */
-    ARRAY(struct iovec) rest;     /* the buffers of a transfer; none after EINTR */
-    size_t first; /* that is not done */
-    uint64_t deadline_ns; /* of an epoll_wait that is being made again, or 0 */
+    bool entered;                /* the kernel has begun the call that we set up */
+    struct traced_call original; /* with the result that the program would get now */
+    struct traced_call next;     /* the call that we set up */
+    unsigned buffer_argument;    /* of `next`; the length follows it */
+    ARRAY(struct iovec) rest;    /* the buffers of a transfer; none after EINTR */
+    size_t first;                /* that is not done */
+    uint64_t deadline_ns;        /* of an epoll_wait that is being made again, or 0 */
 };
 
 /* For a stopped thread that is on its way back from `call`. Does nothing if that is unharmed. */

@@ -6,12 +6,12 @@
 #include <sys/ioctl.h>
 #include <sys/param.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "collect/sample_ring.h"
 #include "collect/sample_target.h"
+#include "counters/core/group.h"
 
 /* Early reads are close together, to get at the files of short programs before they are deleted. */
 #define FIRST_WAIT_NS 2000000
@@ -35,7 +35,7 @@ static int open_event(struct perf_event_attr attributes, size_t frequency, bool 
     attributes.sample_freq = frequency;
     attributes.inherit = attributes.exclude_kernel = attributes.exclude_hv = 1;
     attributes.disabled = attributes.enable_on_exec = at_exec;
-    return (int)syscall(SYS_perf_event_open, &attributes, tid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+    return counter_open(&attributes, tid, cpu, -1);
 }
 
 /* The first event on a processor gets the ring, and the others write into that. */
@@ -62,15 +62,15 @@ static bool listen_on(struct listener *listener, const struct sample_event *even
     size_t rings_before = listener->rings.count;
 
     array_each (tid, tids) {
-        int fd = -1;
+        int fd = -ENOENT;
 
-        for (size_t i = 0; fd < 0 && i < event->encodings.count; i++)
-            fd = open_event(event->encodings.items[i], frequency, !listener->target->attached, *tid,
+        for (size_t i = 0; fd < 0 && i < event->count; i++)
+            fd = open_event(event->variants[i].attr, frequency, !listener->target->attached, *tid,
                             cpu);
         if (fd >= 0 && connect_event(listener, fd, rings_before))
             continue;
-        listener->cause = errno;
-        if (fd >= 0 || errno == EMFILE || errno == ENFILE)
+        listener->cause = fd < 0 ? -fd : errno;
+        if (fd >= 0 || fd == -EMFILE || fd == -ENFILE)
             return false;
     }
     return true;
@@ -117,10 +117,12 @@ static void follow(struct listener *listener, struct sample_store *store)
     }
     read_rings(listener, store, UINT64_MAX);
     if (listener->queue.lost)
-        profile_warn(store->profile, "%" PRIu64 " records were lost, since tare could not keep up; lower -F",
+        profile_warn(store->profile,
+                     "%" PRIu64 " records were lost, since tare could not keep up; lower -F",
                      listener->queue.lost);
     if (listener->queue.throttles)
-        profile_warn(store->profile, "the kernel held samples back, since they came too fast; lower -F");
+        profile_warn(store->profile,
+                     "the kernel held samples back, since they came too fast; lower -F");
 }
 
 bool sample_by_event(struct sample_target *target, struct sample_store *store,

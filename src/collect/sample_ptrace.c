@@ -111,7 +111,8 @@ static void handle_call_stop(struct tracer *tracer, struct thread *thread)
     if (info.op == PTRACE_SYSCALL_INFO_ENTRY && thread->mend.active) {
         thread->mend.entered = true;
     } else if (info.op == PTRACE_SYSCALL_INFO_ENTRY) {
-        thread->call = (struct traced_call){info.entry.nr, .return_address = info.instruction_pointer};
+        thread->call =
+            (struct traced_call){info.entry.nr, .return_address = info.instruction_pointer};
         memcpy(thread->call.arguments, info.entry.args, sizeof thread->call.arguments);
     } else if (thread->mend.active && thread->mend.entered) {
         mend_exited(&thread->mend, thread->tid, info.exit.rval);
@@ -179,7 +180,8 @@ static void handle_stop(struct tracer *tracer, pid_t tid, int status)
         handle_call_stop(tracer, thread);
     else
         handle_signal(tracer, thread, due = number);
-    ptrace(traced_calls_need_stops || thread->mend.active ? PTRACE_SYSCALL : PTRACE_CONT, tid, 0, due);
+    ptrace(traced_calls_need_stops || thread->mend.active ? PTRACE_SYSCALL : PTRACE_CONT, tid, 0,
+           due);
 }
 
 static void handle_news(struct tracer *tracer, uint64_t until_ns)

@@ -114,7 +114,8 @@ static void take_functions_from_marks(struct profile *profile)
 {
     array_each (site, &profile->sampling.sites) {
         const run_array *marks = &profile->modules.items[site->module].runs;
-        site->function = marks->items[array_count_up_to(marks, address, site->address) - 1].function;
+        site->function =
+            marks->items[array_count_up_to(marks, address, site->address) - 1].function;
     }
     array_each (module, &profile->modules)
         array_free(&module->runs);

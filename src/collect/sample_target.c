@@ -46,8 +46,8 @@ static bool read_cpu_time(pid_t pid, struct cpu_time *cpu)
 
     snprintf(path, sizeof path, "/proc/%d/stat", pid);
     if (sscanf(read_stat(path, text, sizeof text),
-               "%c %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %lf %lf %lf %lf %*s %*s %d", &state, &user,
-               &system, &children_user, &children_system, &threads) != 6)
+               "%c %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %lf %lf %lf %lf %*s %*s %d", &state,
+               &user, &system, &children_user, &children_system, &threads) != 6)
         return false;
     *cpu = (struct cpu_time){(user + children_user) / ticks, (system + children_system) / ticks};
     return (state != 'Z' && state != 'X') || threads > 1;

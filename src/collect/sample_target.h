@@ -2,10 +2,10 @@
 #ifndef TARE_COLLECT_SAMPLE_TARGET_H
 #define TARE_COLLECT_SAMPLE_TARGET_H
 
-#include <linux/perf_event.h>
 #include <signal.h>
 
 #include "collect/sample_store.h"
+#include "counters/core/event.h"
 
 typedef ARRAY(pid_t) tid_array;
 
@@ -19,7 +19,7 @@ struct sample_target {
     pid_t child;   /* the command, or 0 */
     char *path;    /* of the command */
     int gate;      /* holds the child back, then brings word of a failed exec */
-    bool traced; /* the child's tracer waits for it */
+    bool traced;   /* the child's tracer waits for it */
     bool reaped;
     int wait_status;
     uint64_t start_ns, end_ns;
@@ -45,8 +45,8 @@ char thread_state(pid_t pid, pid_t tid);
 
 /* An event as each kind of core knows it. */
 struct sample_event {
-    const char *name;
-    ARRAY(struct perf_event_attr) encodings;
+    struct event variants[MACHINE_MOST_PMUS];
+    size_t count;
 };
 
 /* The two ways to sample. Each releases the target and follows it to its end, or fails before

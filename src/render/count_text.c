@@ -7,25 +7,12 @@
 #include "render/table.h"
 #include "render/text.h"
 
-enum {
-    LONGEST_IN_SENTENCE = 60
-};
-
-/* Printable, and cut short if it would swamp a sentence. */
-static char *abridged(const char *text)
-{
-    char *printable = text_printable(text);
-    if (text_columns(printable) > LONGEST_IN_SENTENCE)
-        memcpy(printable + text_fitting(printable, LONGEST_IN_SENTENCE - 3), "...", sizeof "...");
-    return printable;
-}
-
 static void print_sentence(const struct terminal *terminal, const struct profile *profile,
                            uint64_t total, const rank_array *ranks)
 {
     FILE *out = terminal->out;
     char *whole_command = text_command(profile);
-    char *command = abridged(whole_command);
+    char *command = text_abridged(whole_command);
     fprintf(out, "%s ran ", command);
     free(command);
     free(whole_command);
@@ -36,7 +23,7 @@ static void print_sentence(const struct terminal *terminal, const struct profile
 
     const char *only = profile_fact(profile, "only");
     if (only) {
-        char *name = abridged(only);
+        char *name = text_abridged(only);
         fprintf(out, " inside %s and its callees", name);
         free(name);
     }
@@ -48,7 +35,7 @@ static void print_sentence(const struct terminal *terminal, const struct profile
     array_free(&processes);
     if (ranks->count) {
         const struct profile_function *first = &profile->functions.items[ranks->items[0].index];
-        char *name = abridged(first->name);
+        char *name = text_abridged(first->name);
         fprintf(out, ", %s of them in %s", percentage(first->instructions, total).text, name);
         free(name);
     }

@@ -25,6 +25,8 @@ void report_folded(FILE *out, const struct profile *profile, const struct report
  * report_text picks one by kind, and adds how the program ended and the warnings. */
 void count_text(const struct terminal *terminal, const struct profile *profile,
                 const struct report_options *options);
+void sample_text(const struct terminal *terminal, const struct profile *profile,
+                 const struct report_options *options);
 
 /* The panels that a kind adds to its page; report_html.c lists them. */
 void count_html(FILE *out, const struct profile *profile, const struct report_options *options);

@@ -1,6 +1,7 @@
 #include "profile/ranking.h"
 #include "render/csv.h"
 #include "render/report.h"
+#include "render/sample_data.h"
 
 static void write_functions(struct csv *csv, const struct profile *profile, size_t top)
 {
@@ -48,7 +49,9 @@ static void write_totals(struct csv *csv, const struct profile *profile)
 void report_csv(FILE *out, const struct profile *profile, const struct report_options *options)
 {
     struct csv csv = {.out = out};
-    if (profile->functions.count)
+    if (profile->sampling.event)
+        samples_csv(&csv, profile, options->top);
+    else if (profile->functions.count)
         write_functions(&csv, profile, options->top);
     else
         write_totals(&csv, profile);

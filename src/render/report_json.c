@@ -1,6 +1,7 @@
 #include "profile/ranking.h"
 #include "render/json.h"
 #include "render/report.h"
+#include "render/sample_data.h"
 
 static void write_callers(struct json *json, const struct profile *profile, uint32_t callee)
 {
@@ -40,6 +41,8 @@ static void write_function(struct json *json, const struct profile *profile, uin
         json_count(json, "rep_iterations", function->rep_iterations);
         write_callers(json, profile, index);
     }
+    if (profile->sampling.event)
+        samples_json(json, &profile->sampling, function->samples, function->sample_weight);
     json_end_object(json);
 }
 

@@ -9,6 +9,7 @@ static const struct {
     void (*print)(const struct terminal *, const struct profile *, const struct report_options *);
 } views[] = {
     {"count", count_text},
+    {"sample", sample_text},
 };
 
 static void add_figure(struct table *table, const struct figure *figure)

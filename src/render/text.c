@@ -108,6 +108,31 @@ size_t text_fitting(const char *text, size_t columns)
     return measure(text, &columns);
 }
 
+const char *source_line(struct arena *arena, const char *source)
+{
+    const size_t tab_stop = 4;
+    char *line = arena_alloc(arena, tab_stop * strlen(source) + 1);
+    size_t length = 0;
+    for (; *source; source++) {
+        line[length++] = *source == '\t' ? ' ' : *source;
+        while (*source == '\t' && length % tab_stop)
+            line[length++] = ' ';
+    }
+    line[length] = '\0';
+    return line;
+}
+
+char *text_abridged(const char *text)
+{
+    enum {
+        LONGEST = 60
+    };
+    char *printable = text_printable(text);
+    if (text_columns(printable) > LONGEST)
+        memcpy(printable + text_fitting(printable, LONGEST - 3), "...", sizeof "...");
+    return printable;
+}
+
 static void append_word(byte_array *line, const char *word)
 {
     if (*word && !strpbrk(word, " \t\n'\"\\$`&|;<>()*?[]{}#~!")) {

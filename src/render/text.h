@@ -12,12 +12,17 @@ size_t utf8_decode(const char *text, uint32_t *code_point);
 
 /* A copy, to be freed, in which control characters and invalid bytes read as \xNN. */
 char *text_printable(const char *text);
+/* The same, but cut short if it would swamp a sentence. */
+char *text_abridged(const char *text);
 /* Like fprintf, but the whole result is made printable, and a newline follows. */
 void text_line(FILE *out, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 /* These two take printable text. The second gives the length of the longest start that fits. */
 size_t text_columns(const char *text);
 size_t text_fitting(const char *text, size_t columns);
+
+/* A line of source with spaces for its tabs. */
+const char *source_line(struct arena *arena, const char *source);
 
 /* The command as a shell would take it, to be freed. */
 char *text_command(const struct profile *profile);
