@@ -1,0 +1,60 @@
+/* Three levels of write-back, write-allocate cache and a TLB, each replacing the least recently
+ * used. It is compiled into the engine too, so it uses no libc, floating point or allocation. */
+#ifndef TARE_MEMORY_CACHE_MODEL_H
+#define TARE_MEMORY_CACHE_MODEL_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#define CACHE_LEVELS 3
+#define CACHE_LINE_BYTES UINT64_C(64)
+#define CACHE_PAGE_BYTES UINT64_C(4096)
+#define CACHE_WAYS 8U
+#define CACHE_TLB_ENTRIES 2048U
+#define CACHE_STREAMS 64U
+
+enum cache_access {
+    ACCESS_LOAD,
+    ACCESS_STORE,
+    ACCESS_PREFETCH,
+    ACCESS_BYPASS, /* a store of a whole line that goes round the caches, and reads nothing */
+};
+
+/* In lines, but for the TLB. */
+struct cache_counts {
+    uint64_t missed[CACHE_LEVELS];   /* by each level; the last level's are read from memory */
+    uint64_t in_order[CACHE_LEVELS]; /* of those, the ones next to a line that had just missed */
+    uint64_t written; /* to memory: counted when a line gets dirty, not as it leaves */
+    uint64_t tlb_misses;
+};
+
+/* Each set has CACHE_WAYS entries, the most recently used first. Zeroed entries are empty. */
+struct cache_level {
+    uint64_t *entries;
+    uint32_t sets;
+};
+
+/* One thread's view. Threads share the last level's entries without a lock: a race can lose a line
+ * or double it, which changes a count by one. */
+struct cache_model {
+    struct cache_level levels[CACHE_LEVELS], tlb;
+    uint64_t streams[CACHE_STREAMS]; /* the latest line to miss in each of some pages */
+};
+
+/* What one access did. */
+struct cache_outcome {
+    uint8_t levels_missed;
+    bool in_order, written, tlb_miss;
+};
+
+/* The size of the zeroed memory that cache_level_init needs, for a cache of this many lines. */
+uint64_t cache_level_memory(uint64_t lines);
+void cache_level_init(struct cache_level *level, uint64_t lines, void *memory);
+
+struct cache_outcome cache_model_access(struct cache_model *model, uint64_t address,
+                                        enum cache_access access);
+
+void cache_counts_note(struct cache_counts *counts, struct cache_outcome outcome);
+void cache_counts_add(struct cache_counts *sum, const struct cache_counts *more);
+
+#endif
