@@ -10,12 +10,14 @@
 extern const struct command count_command;
 extern const struct command sample_command;
 extern const struct command report_command;
+extern const struct command diff_command;
 
 /* In the order of the help. */
 static const struct command *const commands[] = {
     &count_command,
     &sample_command,
     &report_command,
+    &diff_command,
 };
 
 static void print_help(FILE *out)

@@ -83,6 +83,7 @@ struct diff_function {
     const char *file;  /* or NULL */
     struct diff_cost costs[SIDES];
     int64_t change, from_calls, from_work; /* the last two add up to the first */
+    uint64_t weight;                       /* how notable it is, roughly in instructions */
     enum code_verdict code;
     enum diff_cause cause;
     ARRAY(struct diff_caller) callers; /* those whose calls changed, most first */
@@ -112,6 +113,7 @@ struct diff_total diff_figures(struct arena *arena, const char *name, const stru
                                const struct figure *new);
 /* NULL if neither profile has it. */
 const struct diff_total *diff_total(const struct diff *diff, const char *name);
+const char *diff_side_name(enum side side);
 /* As in JSON; NULL for CAUSE_NONE. */
 const char *diff_cause_name(enum diff_cause cause);
 

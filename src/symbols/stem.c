@@ -80,3 +80,21 @@ bool symbol_is_rust(const char *symbol)
     return length > hash_size && memcmp(symbol + length - hash_size, "17h", 3) == 0 &&
            strspn(symbol + length - hash_size + 3, "0123456789abcdef") == 16;
 }
+
+bool name_answers_to(const char *name, const char *typed)
+{
+    size_t length = strlen(typed);
+    return length && strncmp(name, typed, length) == 0 &&
+           (!name[length] || name[length] == '(' || name[length] == '[');
+}
+
+bool function_answers_to(const struct profile_function *function, const char *typed)
+{
+    if (name_answers_to(function->name, typed) || strcmp(function->id, typed) == 0)
+        return true;
+    if (!function->symbol || (function->flags & FUNCTION_STUB))
+        return false;
+    size_t length = strlen(typed);
+    return strncmp(function->symbol, typed, length) == 0 &&
+           (!function->symbol[length] || length == symbol_stem_length(function->symbol));
+}

@@ -1,0 +1,136 @@
+#include "explain/gate.h"
+
+#include <string.h>
+
+#include "base/nearest.h"
+#include "symbols/stem.h"
+
+bool gate_parse(struct gate_limit *limit, const char *text, struct error *error)
+{
+    const char *equals = strrchr(text, '='); /* the last, for the sake of operator== */
+    const char *amount = equals ? equals + 1 : text;
+    *limit = (struct gate_limit){text, equals ? (size_t)(equals - text) : 0, amount, .amount = 0};
+    char *end;
+    limit->amount = strtod(amount, &end);
+    limit->is_percentage = *end == '%';
+    size_t digits = strspn(amount, "0123456789.");
+    if (equals == text || !digits || end != amount + digits || end[limit->is_percentage])
+        return fail(error, "--fail-above needs a limit such as 1%%, 5000 or NAME=1%%, not '%s'",
+                    text);
+    return true;
+}
+
+static void add_check(struct gate *gate, const struct gate_limit *limit, struct diff_total subject)
+{
+    /* Multiplied out, so that growth of exactly the limit is not rounded over it. */
+    bool above = limit->is_percentage
+                     ? subject.change * 100 > limit->amount * subject.figures[OLD]->value
+                     : subject.change > limit->amount;
+    struct gate_check check = {*limit, subject, above && !subject.within_noise};
+    gate->exceeded |= check.exceeded;
+    array_push(&gate->checks, check);
+}
+
+static bool check_total(struct gate *gate, const struct gate_limit *limit,
+                        const struct diff_total *total, struct error *error)
+{
+    if (total->incomparable)
+        return fail(error, "cannot gate on %s, because %s", total->name, total->incomparable);
+    add_check(gate, limit, *total);
+    return true;
+}
+
+static bool row_answers_to(const struct diff_function *row, const char *name)
+{
+    for (enum side side = OLD; side < SIDES; side++)
+        if (row->costs[side].function && function_answers_to(row->costs[side].function, name))
+            return true;
+    return strcmp(row->label, name) == 0;
+}
+
+static bool row_took_in(const struct diff_function *row, const char *name)
+{
+    array_each (move, &row->moves)
+        if (name_answers_to(move->callee, name))
+            return true;
+    return false;
+}
+
+static void check_row(struct gate *gate, const struct gate_limit *limit,
+                      const struct diff_function *row)
+{
+    struct figure *figures = arena_alloc(&gate->arena, SIDES * sizeof *figures);
+    for (enum side side = OLD; side < SIDES; side++)
+        figures[side] = figure_count(row->costs[side].instructions, SOURCE_EXACT);
+    add_check(gate, limit, diff_figures(&gate->arena, row->label, &figures[OLD], &figures[NEW]));
+}
+
+static bool refuse_name(const struct diff *diff, const char *name, struct error *error)
+{
+    struct nearest nearest = {.typed = name};
+    array_each (total, &diff->totals)
+        nearest_offer(&nearest, total->name);
+    array_each (row, &diff->functions)
+        nearest_offer(&nearest, row->name);
+    if (nearest.best)
+        return fail(error,
+                    "cannot gate on '%s': neither profile has a total or a function of that "
+                    "name; did you mean '%s'?",
+                    name, nearest.best);
+    return fail(error,
+                "cannot gate on '%s': neither profile has a total or a function of that "
+                "name; tare report --top 0 lists them",
+                name);
+}
+
+/* A function that was inlined is judged by the rows that hold its cost. */
+static bool check_functions(struct gate *gate, const struct gate_limit *limit, const char *name,
+                            const struct diff *diff, struct error *error)
+{
+    size_t before = gate->checks.count;
+    bool gone = false;
+    array_each (row, &diff->functions) {
+        bool named = row_answers_to(row, name);
+        if (named && row->cause == CAUSE_REMOVED)
+            gone = true;
+        else if (named || row_took_in(row, name))
+            check_row(gate, limit, row);
+    }
+    if (gate->checks.count > before)
+        return true;
+    if (gone)
+        return fail(error,
+                    "cannot gate on '%s': it did not run in the new profile; if it was "
+                    "renamed or removed, change the gate",
+                    name);
+    return refuse_name(diff, name, error);
+}
+
+bool gate_apply(struct gate *gate, const struct gate_limit *limit, const struct diff *diff,
+                struct error *error)
+{
+    for (enum side side = OLD; side < SIDES; side++)
+        if (diff->profiles[side]->partial)
+            return fail(error,
+                        "cannot gate on the %s profile, which covers only part of its run; "
+                        "tare report shows why",
+                        diff_side_name(side));
+    const char *name = limit->name_length
+                           ? arena_text(&gate->arena, limit->text, limit->name_length)
+                           : "instructions";
+    const struct diff_total *total = diff_total(diff, name);
+    if (total)
+        return check_total(gate, limit, total, error);
+    if (limit->name_length)
+        return check_functions(gate, limit, name, diff, error);
+    return fail(error,
+                "cannot gate on instructions, which neither profile has; name another "
+                "total, as in --fail-above NAME=%s",
+                limit->amount_text);
+}
+
+void gate_free(struct gate *gate)
+{
+    array_free(&gate->checks);
+    arena_free(&gate->arena);
+}
