@@ -11,6 +11,7 @@
 \name:
 .endm
 
+/* Translated code keeps r10 and r11 in the thread anyway. */
 .macro each_register action
     \action %rax, 0
     \action %rcx, 1
@@ -21,8 +22,6 @@
     \action %rdi, 7
     \action %r8, 8
     \action %r9, 9
-    \action %r10, 10
-    \action %r11, 11
     \action %r12, 12
     \action %r13, 13
     \action %r14, 14

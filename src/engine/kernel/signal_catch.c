@@ -25,9 +25,13 @@ static void stop_at(struct thread *thread, greg_t *registers, const struct mark 
 {
     if (mark->flags & MARK_SCRATCH)
         registers[frame_register[mark->scratch]] = (greg_t)thread->saved_scratch;
-    if (mark->flags & MARK_SPILLED) {
+    if (mark->flags & MARK_RCX_IN_R10)
+        registers[REG_RCX] = registers[REG_R10];
+    if (mark->flags & MARK_SPILLED)
         registers[REG_RCX] = (greg_t)thread->saved_rcx;
-        registers[REG_R11] = (greg_t)thread->saved_r11;
+    if (mark->flags & MARK_LENT) {
+        thread->registers[R10] = (uint64_t)registers[REG_R10];
+        thread->registers[R11] = (uint64_t)registers[REG_R11];
     }
     thread->stopped_at = mark;
     thread->stopped_offset = mark->offset + (uint32_t)((uint64_t)registers[REG_RIP] -

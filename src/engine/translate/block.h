@@ -15,12 +15,13 @@ struct block {
     uint64_t address;
     const uint8_t *entry; /* where to run it: a unit, its body's code, or its stub */
     struct body *body;
-    struct unit *unit; /* the one that `entry` is in */
-    struct link *links;
+    struct unit *unit;  /* the one that `entry` is in */
+    uint32_t links;     /* a heap reference to the first branch that leads here */
     uint32_t stub;      /* from the start of the cache; it exits to the engine */
     uint32_t next;      /* in the hash table */
     uint16_t in_region; /* its index there plus one, while a region is being built */
     bool called, jumped_to;
+    bool has_call_entry; /* just before `entry` */
 };
 
 /* One emitted copy of a body. */
@@ -39,17 +40,19 @@ struct body {
     struct body *next_on_page;
     struct history *history;   /* once it is warm */
     const struct place *place; /* if call stacks are followed */
+    uint32_t taken, next; /* heap references to the blocks at its target and at its end, or 0 */
     uint32_t number;
     uint8_t operation;
     bool changeable;  /* its memory can be written without a system call */
     bool restartable; /* part of an rseq critical section */
+    bool wants_r10_r11;
     bool dead;
 };
 
 struct link {
-    uint8_t *displacement;
-    const struct node *from;
-    struct link *next;
+    uint32_t displacement : 31; /* from the start of the cache */
+    uint32_t is_call : 1;
+    uint32_t from, next; /* heap references to a node and a link, or 0 */
 };
 
 /* A body's instructions. */
@@ -64,7 +67,8 @@ struct block *block_at(uint64_t address);
 
 /* Emits a branch that follows the block wherever its entry moves. */
 void emit_link(unsigned condition, struct block *target, const struct node *from);
-void block_move_entry(struct block *block, const uint8_t *entry, struct unit *unit);
+void block_move_entry(struct block *block, const uint8_t *entry, struct unit *unit,
+                      bool has_call_entry);
 
 static inline const uint8_t *block_stub(const struct block *block)
 {

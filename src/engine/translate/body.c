@@ -194,6 +194,8 @@ struct body *body_read(struct block *block, struct listing *listing)
                     source_number(mapping->source));
     body->place = place;
     body->changeable = changeable;
+    for (unsigned i = 0; i < listing->count; i++)
+        body->wants_r10_r11 |= listing->shapes[i].wants_r10_r11;
     body->restartable = rseq_abort_address(block->address) != 0;
     describe_ending(body, listing->shapes[listing->count - 1], mapping);
     record_publish();
@@ -230,6 +232,7 @@ struct body *body_shortened(const struct body *body, struct run_size size)
         body_new(body->block, body->entry->code, size, ENDS_FALLING, body->entry->mapping);
 
     shortened->place = body->place;
+    shortened->wants_r10_r11 = body->wants_r10_r11;
     record_publish();
     return shortened;
 }

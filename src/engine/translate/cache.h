@@ -19,11 +19,13 @@ enum exit_kind {
 #define EXIT_KIND_MASK 7U
 
 enum mark_flag {
-    MARK_COUNTED = 1,     /* the node's own counter has ticked */
-    MARK_SPILLED = 2,     /* the program's rcx and r11 are in the thread */
-    MARK_SCRATCH = 4,     /* so is the register that `scratch` names */
-    MARK_REPEATING = 8,   /* a rep instruction has begun */
-    MARK_FAULTS_ONLY = 16 /* the flags are not the program's, so stop here only if forced to */
+    MARK_COUNTED = 1,      /* the node's own counter has ticked */
+    MARK_LENT = 2,         /* the program has r10 and r11 */
+    MARK_SCRATCH = 4,      /* the register that `scratch` names is in the scratch slot */
+    MARK_REPEATING = 8,    /* a rep instruction has begun */
+    MARK_FAULTS_ONLY = 16, /* the flags are not the program's, so stop here only if forced to */
+    MARK_RCX_IN_R10 = 32,
+    MARK_SPILLED = 64, /* rcx is in its slot */
 };
 
 /* A stretch of emitted code at whose instructions the program's state can be recovered. */

@@ -6,7 +6,7 @@
 
 uint8_t *out;
 static struct area *current;
-static const uint8_t *leave, *leave_after_spill, *helper_address;
+static const uint8_t *leave, *leave_returning_rcx, *helper_address;
 
 struct area *emit_into(struct area *area)
 {
@@ -65,6 +65,11 @@ void emit_constant(enum reg reg, uint64_t value)
             emit_byte(0x41);
         emit_byte(0xb8 + (reg & 7U));
         emit_32(value);
+    } else if (is_near(value)) {
+        emit_byte(reg >= R8 ? 0x4c : 0x48); /* lea reg, [rip + distance] */
+        emit_byte(0x8d);
+        emit_byte((reg & 7U) << 3 | 5);
+        emit_32(value - (uint64_t)out - 4);
     } else {
         emit_byte(reg >= R8 ? 0x49 : 0x48);
         emit_byte(0xb8 + (reg & 7U));
@@ -107,16 +112,14 @@ uint8_t *emit_shared_branch(unsigned condition, const uint8_t *target)
 
 void emit_exit(uint32_t reason)
 {
-    EMIT(0x65, 0xc7, 0x04, 0x25); /* mov dword gs:[exit], reason */
-    emit_32(THREAD_EXIT);
-    emit_32(reason);
+    emit_constant(R11, reason);
     emit_branch(CONDITION_ALWAYS, leave);
 }
 
-void emit_exit_after_spill(uint32_t reason)
+void emit_exit_returning_rcx(uint32_t reason)
 {
-    emit_constant(RCX, reason);
-    emit_branch(CONDITION_ALWAYS, leave_after_spill);
+    emit_constant(R11, reason);
+    emit_branch(CONDITION_ALWAYS, leave_returning_rcx);
 }
 
 void emit_helper_call(const void *argument)
@@ -134,11 +137,11 @@ void emit_exit_routines(void)
 {
     helper_address = out;
     emit_64((uint64_t)call_helper);
-    leave_after_spill = out;
-    EMIT(0x65, 0x89, 0x0c, 0x25); /* mov gs:[exit], ecx */
-    emit_32(THREAD_EXIT);
-    emit_load(RCX, THREAD_SAVED_RCX);
+    leave_returning_rcx = out;
+    emit_return_rcx();
     leave = out;
+    EMIT(0x65, 0x44, 0x89, 0x1c, 0x25); /* mov gs:[exit], r11d */
+    emit_32(THREAD_EXIT);
     EMIT(0xff, 0x25, 0, 0, 0, 0); /* jmp [rip] */
     emit_64((uint64_t)leave_cache);
 }

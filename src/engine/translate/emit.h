@@ -1,4 +1,8 @@
-/* Writes x86-64 instructions at `out`. None changes the flags, unless its comment says so. */
+/* Writes x86-64 instructions at `out`. None changes the flags, unless its comment says so.
+ *
+ * Between blocks and units, r10 and r11 are the engine's, and the program's values are in the
+ * thread. Most code never uses them, so calls, returns and counters get two registers for nothing.
+ * They are lent back to the code that does. */
 #ifndef TARE_ENGINE_EMIT_H
 #define TARE_ENGINE_EMIT_H
 
@@ -87,6 +91,37 @@ static inline void emit_unspill(void)
     emit_load(R11, THREAD_SAVED_R11);
 }
 
+static inline void emit_lend(void)
+{
+    emit_load(R10, THREAD_REGISTERS + 8 * R10);
+    emit_load(R11, THREAD_REGISTERS + 8 * R11);
+}
+
+static inline void emit_take_back(void)
+{
+    emit_save(R10, THREAD_REGISTERS + 8 * R10);
+    emit_save(R11, THREAD_REGISTERS + 8 * R11);
+}
+
+/* Only rcx can be tested without the flags. */
+static inline void emit_borrow_rcx(void)
+{
+    EMIT(0x49, 0x89, 0xca); /* mov r10, rcx */
+}
+
+static inline void emit_return_rcx(void)
+{
+    EMIT(0x4c, 0x89, 0xd1); /* mov rcx, r10 */
+}
+
+/* A direct call brings the program's return address in r11, to go in place of the host's. */
+#define CALL_ENTRY_SIZE 4U
+
+static inline void emit_call_entry(void)
+{
+    EMIT(0x4c, 0x89, 0x1c, 0x24); /* mov [rsp], r11 */
+}
+
 void emit_nops(unsigned size);
 void emit_constant(enum reg reg, uint64_t value);
 
@@ -100,9 +135,9 @@ uint8_t *emit_shared_branch(unsigned condition, const uint8_t *target);
 void emit_align_for_patch(unsigned ahead);
 void patch_branch(uint8_t *displacement, const uint8_t *target);
 
-/* Goes to the engine with the reason in thread->exit. The second form takes rcx from its slot. */
+/* Goes to the engine with the reason in thread->exit. The second form gives rcx back first. */
 void emit_exit(uint32_t reason);
-void emit_exit_after_spill(uint32_t reason);
+void emit_exit_returning_rcx(uint32_t reason);
 
 /* Runs thread->helper, and keeps every register and flag. It takes the scratch slot. */
 void emit_helper_call(const void *argument);

@@ -3,6 +3,7 @@
 #include "engine/core/recorder.h"
 #include "engine/translate/body.h"
 #include "engine/translate/emit.h"
+#include "engine/translate/lookup.h"
 #include "engine/translate/rewrite.h"
 #include "engine/translate/rseq.h"
 #include "engine/translate/stacks.h"
@@ -29,7 +30,6 @@ static void emit_staleness_check(const struct body *body, const uint8_t *stale)
     unsigned size = body->entry->size.bytes;
     unsigned piece = size < 4 ? 1 : 4;
 
-    emit_save(R11, THREAD_SAVED_R11);
     emit_constant(R11, body->block->address);
     for (unsigned done = 0; done < size; done += piece) {
         uint64_t expected =
@@ -40,7 +40,6 @@ static void emit_staleness_check(const struct body *body, const uint8_t *stale)
         EMIT(0xe3, 5); /* jrcxz over the jump */
         emit_branch(CONDITION_ALWAYS, stale);
     }
-    emit_load(R11, THREAD_SAVED_R11);
 }
 
 static void emit_hot_check(const uint8_t *hot)
@@ -64,62 +63,83 @@ static const uint8_t *emit_prologue(const struct body *body)
     const uint8_t *hot;
     const uint8_t *entry;
 
-    if (body->changeable) {
-        emit_load(R11, THREAD_SAVED_R11);
-        emit_exit_after_spill(heap_reference(body) | EXIT_STALE);
-    }
+    if (body->changeable)
+        emit_exit_returning_rcx(heap_reference(body) | EXIT_STALE);
     hot = out;
-    emit_exit_after_spill(heap_reference(body) | EXIT_HOT);
+    emit_exit_returning_rcx(heap_reference(body) | EXIT_HOT);
+    emit_call_entry();
     entry = out;
     emit_arrival(body->place);
-    emit_save(RCX, THREAD_SAVED_RCX);
+    emit_borrow_rcx();
     if (body->changeable)
         emit_staleness_check(body, stale);
     emit_count_through(RCX, body->entry->counter);
     if (!body->restartable && !options.never_hot)
         emit_hot_check(hot);
-    emit_load(RCX, THREAD_SAVED_RCX);
+    emit_return_rcx();
     return entry;
 }
 
-static void emit_ending(const struct cursor *cursor, struct shape last, struct block *taken,
-                        struct block *fall)
+static void emit_call(const struct node *node, struct block *callee, struct block *return_site)
+{
+    uint8_t *indirect = callee ? NULL : emit_branch(CONDITION_CALL, out);
+
+    if (callee)
+        emit_link(CONDITION_CALL, callee, node);
+    pad_offer(emit_pad(return_site, LOOKUP_RETURN, true));
+    emit_link(CONDITION_ALWAYS, return_site, NULL);
+    if (indirect) {
+        patch_branch(indirect, out);
+        rewrite_indirect_call_tail(node->body);
+    }
+}
+
+static void emit_ending(const struct cursor *cursor, struct shape last)
 {
     const struct body *body = cursor->node->body;
     unsigned condition =
         is_branch(last.operation) ? rewrite_branch(cursor, last) : CONDITION_ALWAYS;
+    struct block *taken = body->taken ? heap_object(body->taken) : NULL;
 
     if (condition == CONDITION_CALL) {
-        /* A call to the very next instruction would not count as one for return prediction. */
-        emit_branch(CONDITION_CALL, out + 6);
-        emit_byte(0xcc);
-        rewrite_call_tail(cursor->node, taken);
+        emit_call(cursor->node, taken, heap_object(body->next));
         return;
     }
     if (taken)
         emit_link(condition, taken, cursor->node);
     if (last.operation == OP_CONDITIONAL)
-        emit_count(body->entry->counter + 1);
-    if (fall)
-        emit_link(CONDITION_ALWAYS, fall, cursor->node);
+        emit_count_through(R11, body->entry->counter + 1);
+    if (body->next)
+        emit_link(CONDITION_ALWAYS, heap_object(body->next), cursor->node);
 }
 
 static void emit_body(struct body *body, const struct listing *listing)
 {
     struct shape last = listing->shapes[listing->count - 1];
     struct cursor cursor = {&body->node, 0, MARK_COUNTED};
-    struct block *taken = has_target(body) ? block_at(body->entry->target) : NULL;
-    struct block *fall = can_fall(body) ? block_at(body_end(body)) : NULL;
     unsigned plain = listing->count - is_branch(last.operation);
 
+    if (has_target(body)) {
+        __builtin_prefetch((const void *)body->entry->target);
+        body->taken = heap_reference(block_at(body->entry->target));
+    }
+    if (can_fall(body) || is_call(body))
+        body->next = heap_reference(block_at(body_end(body)));
     emit_into(&cache.cold);
     body->code = emit_prologue(body);
+    if (body->wants_r10_r11) {
+        emit_lend();
+        cursor.flags |= MARK_LENT;
+    }
     if (body->restartable)
         rewrite_restartable(&cursor, last);
     else
         for (unsigned i = 0; i < plain; i++)
             rewrite_instruction(&cursor, listing->shapes[i]);
-    emit_ending(&cursor, last, taken, fall);
+    if (body->wants_r10_r11)
+        emit_take_back();
+    cursor.flags = MARK_COUNTED;
+    emit_ending(&cursor, last);
     emit_into(NULL);
 }
 
@@ -131,7 +151,7 @@ enum operation translate_block(struct block *block)
     if (!body || runs_in_engine(listing.shapes[0]))
         return listing.shapes[0].operation;
     emit_body(body, &listing);
-    block_move_entry(block, body->code, NULL);
+    block_move_entry(block, body->code, NULL, true);
     if (options.trace)
         trace("block 0x%lx, %d bytes, at 0x%lx", block->address, body->entry->size.bytes,
               (uint64_t)body->code);

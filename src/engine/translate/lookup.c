@@ -64,14 +64,14 @@ void lookup_reset(void)
         if (kind == LOOKUP_RETURN)
             emit_mend_return_address();
         emit_save(R11, THREAD_PC);
-        emit_load(R11, THREAD_SAVED_R11);
-        emit_exit_after_spill(kind == LOOKUP_RETURN ? EXIT_RETURN_MISSED : EXIT_JUMP_MISSED);
+        emit_exit_returning_rcx(kind == LOOKUP_RETURN ? EXIT_RETURN_MISSED : EXIT_JUMP_MISSED);
         __asm__ volatile("rep stosq" : "+D"(slot), "+c"(count) : "a"(missed[kind]) : "memory");
     }
 }
 
 void emit_jump_lookup(void)
 {
+    emit_borrow_rcx();
     EMIT(0x41, 0x0f, 0xb7, 0xcb, /* movzx ecx, r11w */
          0xff, 0x24, 0xcd);      /* jmp [rcx * 8 + table] */
     emit_32((uint64_t)tables->code[LOOKUP_JUMP]);
@@ -79,6 +79,7 @@ void emit_jump_lookup(void)
 
 void emit_return_lookup(void)
 {
+    emit_borrow_rcx();
     EMIT(0x41, 0x0f, 0xb7, 0xcb,  /* movzx ecx, r11w */
          0x48, 0x8b, 0x0c, 0xcd); /* mov rcx, [rcx * 8 + table] */
     emit_32((uint64_t)tables->code[LOOKUP_RETURN]);
@@ -121,7 +122,7 @@ struct pad *emit_pad(struct block *block, enum lookup_kind kind, bool after_call
         emit_byte(0xe2); /* loop back to the jump */
         emit_byte((unsigned)(pad->miss - out - 2));
     }
-    emit_unspill();
+    emit_return_rcx();
     return pad;
 }
 
@@ -177,6 +178,14 @@ void pad_publish(struct pad *pad)
     if (old)
         pad_withdraw(heap_object(old));
     insert(pad, first_of_slot(pad->block, pad->kind));
+}
+
+void pad_offer(struct pad *pad)
+{
+    uint32_t *place = place_of(pad->block, pad->kind);
+
+    if (!*place)
+        insert(pad, place);
 }
 
 void lookup_add(struct block *block, enum lookup_kind kind)

@@ -1,5 +1,5 @@
 /* Indirect jumps and returns. They go through a table, by the target's low 16 bits, to a pad that
- * checks the whole address. Between the two, r11 has the target, and rcx and r11 are spilled. */
+ * checks the whole address. Between the two, r11 has the target, and rcx is borrowed. */
 #ifndef TARE_ENGINE_LOOKUP_H
 #define TARE_ENGINE_LOOKUP_H
 
@@ -26,6 +26,7 @@ void emit_return_lookup(void);
  * no jumps until pad_publish. */
 struct pad *emit_pad(struct block *block, enum lookup_kind kind, bool after_call);
 void pad_publish(struct pad *pad);
+void pad_offer(struct pad *pad); /* publishes it last, and only if its block has no other */
 void pad_withdraw(struct pad *pad);
 
 /* Makes sure that lookups of the block succeed. */

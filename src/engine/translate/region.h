@@ -26,6 +26,7 @@ struct region_exit {
 enum tick {
     TICK_OVER_FLAGS,
     TICK_AFTER_PROBE,
+    TICK_THROUGH_R11,
     TICK_THROUGH_REGISTER,
     TICK_WITH_SPILL
 };
@@ -42,6 +43,9 @@ struct region_node {
     struct region_node *chain_end;      /* the other end, at either end of a chain */
     enum side branch_side;              /* which exit the conditional branch jumps to */
     bool can_invert;
+
+    bool lent;      /* r10 and r11 may hold newer values than the thread does */
+    bool must_lend; /* it, or a node that it leads to, is lent them */
 
     enum tick tick;
     unsigned tick_at;    /* before this instruction */
@@ -76,6 +80,14 @@ void region_emit(struct region *region, struct unit *unit);
 static inline unsigned region_index(const struct region *region, const struct region_node *node)
 {
     return (unsigned)(node - region->nodes);
+}
+
+/* How to tick a counter on the way to a node, or with NULL on the way out. */
+static inline enum tick tick_before(const struct region_node *node)
+{
+    if (node && node->flags_dead)
+        return TICK_OVER_FLAGS;
+    return node && node->must_lend ? TICK_WITH_SPILL : TICK_THROUGH_R11;
 }
 
 /* Sorts `count` keys upwards. The caller keeps what they stand for in their low bits. */

@@ -8,6 +8,7 @@
 /* Roughly in instructions. A counter on a taken branch also needs a jump of its own. */
 static const unsigned tick_cost[] = {[TICK_OVER_FLAGS] = 2,
                                      [TICK_AFTER_PROBE] = 3,
+                                     [TICK_THROUGH_R11] = 4,
                                      [TICK_THROUGH_REGISTER] = 4,
                                      [TICK_WITH_SPILL] = 7};
 #define DETOUR_COST 4U
@@ -38,7 +39,7 @@ static void add_edge(struct edge edge, uint64_t cost)
 
 static uint64_t cost_before(const struct region_node *node, uint64_t runs, bool detour)
 {
-    enum tick tick = node && node->flags_dead ? TICK_OVER_FLAGS : TICK_WITH_SPILL;
+    enum tick tick = tick_before(node);
 
     return (runs + 1) * (tick_cost[tick] + (detour ? DETOUR_COST : 0));
 }

@@ -25,14 +25,28 @@ static const struct node *node_in_unit(const struct region_node *node)
     return &emission.unit->nodes[region_index(emission.region, node)];
 }
 
-static void emit_edge_counter(uint32_t counter, const struct region_node *to)
+static void emit_counter(uint32_t counter, enum tick tick, enum reg free)
 {
     if (counter == NO_COUNTER)
         return;
-    if (to && to->flags_dead)
-        emit_count_over_flags(counter);
-    else
+    if (tick == TICK_WITH_SPILL)
         emit_count(counter);
+    else if (tick == TICK_THROUGH_R11 || tick == TICK_THROUGH_REGISTER)
+        emit_count_through(tick == TICK_THROUGH_R11 ? R11 : free, counter);
+    else
+        emit_count_over_flags(counter);
+}
+
+static bool has_code(const struct region_node *node, const struct region_exit *exit)
+{
+    return exit->counter != NO_COUNTER || (node->lent && !exit->node);
+}
+
+static void emit_edge(const struct region_node *node, const struct region_exit *exit)
+{
+    if (node->lent && !exit->node)
+        emit_take_back();
+    emit_counter(exit->counter, tick_before(exit->node), R11);
 }
 
 static void emit_goto(unsigned condition, struct region_node *node)
@@ -68,14 +82,9 @@ static void emit_tick(const struct region_node *node, struct cursor *cursor, str
 
     if (node->tick == TICK_AFTER_PROBE)
         rewrite_instruction(&probe, shape);
-    if (node->tick == TICK_WITH_SPILL)
-        emit_count(node->counter);
-    else if (node->tick == TICK_THROUGH_REGISTER)
-        emit_count_through(shape.overwrites, node->counter);
-    else
-        emit_count_over_flags(node->counter);
-    cursor->flags = MARK_COUNTED;
-    if (node->tick != TICK_WITH_SPILL)
+    emit_counter(node->counter, node->tick, shape.overwrites);
+    cursor->flags |= MARK_COUNTED;
+    if (node->tick != TICK_WITH_SPILL && node->tick != TICK_THROUGH_R11)
         cursor->flags |= node->tick == TICK_AFTER_PROBE ? MARK_FAULTS_ONLY : UNMARKED;
 }
 
@@ -90,44 +99,9 @@ static void emit_instructions(const struct region_node *node, struct cursor *cur
         if (is_branch(listing->shapes[i].operation))
             return;
         rewrite_instruction(cursor, listing->shapes[i]);
-        cursor->flags &= MARK_COUNTED;
+        cursor->flags &= MARK_COUNTED | MARK_LENT;
     }
     emit_mark(cursor->node, cursor->offset, cursor->flags, RAX);
-}
-
-static void emit_node(struct region_node *node)
-{
-    struct cursor cursor = {node_in_unit(node), 0, 0};
-    const struct region_exit *last = &node->exits[can_fall(node->body) ? FALL : TAKEN];
-    unsigned condition = CONDITION_ALWAYS;
-    struct listing listing;
-
-    node->code = out;
-    /* This overrides the mark that the node before may have left at the same place. */
-    emit_mark(cursor.node, 0, node->flags_trampled ? MARK_FAULTS_ONLY : 0, RAX);
-    body_list(node->body, &listing);
-    emit_instructions(node, &cursor, &listing);
-    if (is_branch(node->body->operation))
-        condition = rewrite_branch(&cursor, listing.shapes[listing.count - 1]);
-    if (condition == CONDITION_CALL) {
-        emit_detour_branch(CONDITION_CALL, node, last);
-        if (!node->after)
-            emit_byte(0xcc);
-        return;
-    }
-    if (node->body->operation == OP_CONDITIONAL) {
-        const struct region_exit *branch = &node->exits[node->branch_side];
-
-        condition ^= node->branch_side == FALL;
-        last = &node->exits[node->branch_side == FALL ? TAKEN : FALL];
-        if (branch->counter == NO_COUNTER)
-            emit_exit_branch(condition, node, branch);
-        else
-            emit_detour_branch(condition, node, branch);
-    }
-    emit_edge_counter(last->counter, last->node);
-    if (last->block && !node->after)
-        emit_exit_branch(CONDITION_ALWAYS, node, last);
 }
 
 static void add_pad(struct block *block, enum lookup_kind kind)
@@ -135,24 +109,79 @@ static void add_pad(struct block *block, enum lookup_kind kind)
     emission.unit->pads[emission.unit->pad_count++] = emit_pad(block, kind, kind == LOOKUP_RETURN);
 }
 
-static void emit_entry(struct region_node *node)
+static void emit_call(struct region_node *node, const struct region_exit *exit)
 {
+    struct block *return_site = heap_object(node->body->next);
+
+    if (exit->block)
+        emit_link(CONDITION_CALL, exit->block, node_in_unit(node));
+    else
+        emit_detour_branch(CONDITION_CALL, node, exit);
+    add_pad(return_site, LOOKUP_RETURN);
+    if (!node->after)
+        emit_link(CONDITION_ALWAYS, return_site, node_in_unit(node));
+}
+
+static void emit_node(struct region_node *node)
+{
+    struct cursor cursor = {node_in_unit(node), 0, node->lent ? MARK_LENT : 0};
+    const struct region_exit *last = &node->exits[can_fall(node->body) ? FALL : TAKEN];
+    bool leaves_at_once = is_call(node->body) || !last->block;
+    unsigned condition = CONDITION_ALWAYS;
+    struct listing listing;
+
+    node->code = out;
+    /* This overrides the mark that the node before may have left at the same place. */
+    emit_mark(cursor.node, 0, cursor.flags | (node->flags_trampled ? MARK_FAULTS_ONLY : 0), RAX);
+    body_list(node->body, &listing);
+    emit_instructions(node, &cursor, &listing);
+    if (node->lent && leaves_at_once) {
+        emit_take_back();
+        cursor.flags &= ~(unsigned)MARK_LENT;
+    }
+    if (is_branch(node->body->operation))
+        condition = rewrite_branch(&cursor, listing.shapes[listing.count - 1]);
+    if (condition == CONDITION_CALL)
+        emit_call(node, last);
+    if (leaves_at_once)
+        return;
+    if (node->body->operation == OP_CONDITIONAL) {
+        const struct region_exit *branch = &node->exits[node->branch_side];
+
+        condition ^= node->branch_side == FALL;
+        last = &node->exits[node->branch_side == FALL ? TAKEN : FALL];
+        if (!has_code(node, branch))
+            emit_exit_branch(condition, node, branch);
+        else
+            emit_detour_branch(condition, node, branch);
+    }
+    emit_edge(node, last);
+    if (!node->after)
+        emit_exit_branch(CONDITION_ALWAYS, node, last);
+}
+
+static void emit_entry(struct region_node *node, bool fallen_into)
+{
+    if (!fallen_into && node->block->jumped_to) {
+        add_pad(node->block, LOOKUP_JUMP);
+        fallen_into = true;
+    }
+    if (node->block->called && fallen_into)
+        EMIT(0x0f, 0x1f, 0x80); /* a nop, whose operand is the call entry */
+    if (node->block->called)
+        emit_call_entry();
     node->entry_code = out;
     emit_arrival(node->body->place);
-    emit_edge_counter(node->entry_counter, node);
+    emit_counter(node->entry_counter, node->flags_dead ? TICK_OVER_FLAGS : TICK_THROUGH_R11, R11);
+    if (node->must_lend)
+        emit_lend();
 }
 
 static void emit_chain(struct region_node *head)
 {
-    if (head->is_entry && head->block->jumped_to)
-        add_pad(head->block, LOOKUP_JUMP);
     for (struct region_node *node = head; node; node = node->after) {
-        bool after_call = node->before && is_call(node->before->body);
-
-        if (after_call)
-            add_pad(node->block, LOOKUP_RETURN);
-        if (node->is_entry && (node == head || after_call))
-            emit_entry(node);
+        if (node->is_entry && (node == head || is_call(node->before->body)))
+            emit_entry(node, node != head);
         emit_node(node);
     }
 }
@@ -161,9 +190,9 @@ static void emit_detour(const struct fixup *detour)
 {
     patch_branch(detour->displacement, out);
     if (is_call(detour->node->body)) {
-        rewrite_call_tail(node_in_unit(detour->node), detour->exit->block);
+        rewrite_indirect_call_tail(detour->node->body);
     } else {
-        emit_edge_counter(detour->exit->counter, detour->exit->node);
+        emit_edge(detour->node, detour->exit);
         emit_exit_branch(CONDITION_ALWAYS, detour->node, detour->exit);
     }
 }
@@ -171,24 +200,23 @@ static void emit_detour(const struct fixup *detour)
 /* An entry in the middle of a chain. */
 static void emit_side_entry(struct region_node *node)
 {
-    if (node->entry_counter == NO_COUNTER && !node->block->jumped_to && !node->body->place) {
+    const uint8_t *start = out;
+
+    emit_entry(node, false);
+    if (out == start)
         node->entry_code = node->code;
-        return;
-    }
-    if (node->block->jumped_to)
-        add_pad(node->block, LOOKUP_JUMP);
-    emit_entry(node);
-    emit_goto(CONDITION_ALWAYS, node);
+    else
+        emit_goto(CONDITION_ALWAYS, node);
 }
 
 void region_emit(struct region *region, struct unit *unit)
 {
     struct region_node *end = region->nodes + region->count;
-    unsigned entries = 0;
+    size_t pads = 0;
 
     for (struct region_node *node = region->nodes; node < end; node++)
-        entries += node->is_entry;
-    unit->pads = heap_allocate((size_t)entries * LOOKUP_KINDS * sizeof(struct pad *));
+        pads += (unsigned)is_call(node->body) + (node->is_entry && node->block->jumped_to);
+    unit->pads = heap_allocate(pads * sizeof(struct pad *));
     emission.region = region;
     emission.unit = unit;
     emission.fixup_count = emission.detour_count = 0;

@@ -58,21 +58,26 @@ static void absorb(struct region *region, struct unit *unit)
     }
 }
 
-static void follow(struct region *region, uint64_t address, bool is_return,
+static void follow(struct region *region, uint32_t reference, bool is_return,
                    const uint64_t *counters)
 {
-    struct block *block = block_find(address);
+    struct block *block = reference ? heap_object(reference) : NULL;
     struct body *body = block ? block->body : NULL;
 
-    if (!block || !can_compile(body) || !can_join(region, body) ||
-        (block->called && !block->in_region))
+    if (block && block->in_region) {
+        add(region, block, is_return);
+        return;
+    }
+    if (!block || !can_compile(body) || !can_join(region, body) || block->called)
         return;
     /* Code on a page that is written often would take its neighbours down with it. */
     if (body->changeable && pages_rewrites(body) > region->rewrites && !live_unit(body))
         return;
     absorb(region, live_unit(body));
-    if (block->in_region || (!block->unit && has_room(region, 1) &&
-                             (body->history || counters[body->entry->counter] >= FEWEST_RUNS)))
+    if (block->in_region ||
+        (!block->unit && has_room(region, 1) &&
+         ((body->history && (body->history->runs || body->history->memberships)) ||
+          counters[body->entry->counter] >= FEWEST_RUNS)))
         add(region, block, is_return);
 }
 
@@ -85,15 +90,18 @@ void region_gather(struct region *region, struct block *seed, const uint64_t *co
         return;
     add(region, seed, true);
     absorb(region, live_unit(seed->body));
-    for (const struct link *link = seed->links; link && !seed->called; link = link->next)
-        absorb(region, link->from ? link->from->unit : NULL);
+    for (uint32_t reference = seed->called ? 0 : seed->links; reference;) {
+        const struct link *link = heap_object(reference);
+
+        if (link->from)
+            absorb(region, ((const struct node *)heap_object(link->from))->unit);
+        reference = link->next;
+    }
     for (unsigned i = 0; i < region->count; i++) {
         const struct body *body = region->nodes[i].body;
 
-        if (has_target(body) && !is_call(body))
-            follow(region, body->entry->target, false, counters);
-        if (can_fall(body) || is_call(body))
-            follow(region, body_end(body), is_call(body), counters);
+        follow(region, is_call(body) ? 0 : body->taken, false, counters);
+        follow(region, body->next, is_call(body), counters);
     }
     for (unsigned i = 0; i < region->count; i++) {
         struct block *block = region->nodes[i].block;

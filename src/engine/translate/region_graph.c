@@ -73,6 +73,7 @@ static bool cut_at_next(struct region_node *node, const struct region_node *next
         if (size.bytes != offset)
             return false;
         history->shortened = body_shortened(node->body, size);
+        history->shortened->next = heap_reference(next->block);
     }
     node->body = history->shortened;
     return true;
@@ -96,13 +97,12 @@ static void set_exits(struct region *region, struct region_node *node, uint64_t 
     if (body->operation != OP_CONDITIONAL)
         taken = can_fall(body) ? 0 : node->runs;
     if (is_branch(body->operation))
-        set_exit(region, &node->exits[TAKEN],
-                 has_target(body) ? block_at(body->entry->target) : NULL, taken);
+        set_exit(region, &node->exits[TAKEN], body->taken ? heap_object(body->taken) : NULL, taken);
     if (can_fall(body))
-        set_exit(region, &node->exits[FALL], block_at(body_end(body)), node->runs - taken);
+        set_exit(region, &node->exits[FALL], heap_object(body->next), node->runs - taken);
     if (is_call(body)) {
         node->exits[TAKEN].node = NULL;
-        node->return_site = node_of(region, block_find(body_end(body)));
+        node->return_site = node_of(region, heap_object(body->next));
     }
     if (node->return_site && !node->return_site->is_entry)
         node->return_site = NULL;

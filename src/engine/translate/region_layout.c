@@ -16,11 +16,33 @@ static void join(struct region_node *first, struct region_node *second)
     tail->chain_end = head;
 }
 
+/* Lending at entries and taking back at exits leaves the edges within a unit free of it. */
+static void plan_lending(struct region *region)
+{
+    struct region_node *end = region->nodes + region->count;
+    bool changed = false;
+
+    for (struct region_node *node = region->nodes; node < end; node++)
+        changed |= node->must_lend = node->lent = node->body->wants_r10_r11;
+    while (changed) {
+        changed = false;
+        for (struct region_node *node = region->nodes; node < end; node++)
+            for (unsigned side = 0; side < SIDES; side++) {
+                struct region_node *next = node->exits[side].node;
+
+                if (next && node->lent && !next->lent)
+                    changed = next->must_lend = next->lent = true;
+                if (next && next->must_lend && !node->must_lend)
+                    changed = node->must_lend = true;
+            }
+    }
+}
+
 static void choose_tick(struct region_node *node, const struct listing *listing)
 {
     bool ignored_so_far = true;
 
-    node->tick = TICK_WITH_SPILL;
+    node->tick = node->must_lend ? TICK_WITH_SPILL : TICK_THROUGH_R11;
     for (unsigned i = 0; i < listing->count && node->tick != TICK_OVER_FLAGS; i++) {
         struct shape shape = listing->shapes[i];
         enum tick tick = TICK_WITH_SPILL;
@@ -77,6 +99,7 @@ void region_lay_out(struct region *region)
     struct region_node *end = region->nodes + region->count;
     unsigned count = 0;
 
+    plan_lending(region);
     for (struct region_node *node = region->nodes; node < end; node++)
         inspect(node);
     for (struct region_node *node = region->nodes; node < end; node++) {

@@ -145,10 +145,10 @@ static void emit_load_target(const struct cursor *cursor, struct shape shape)
     uint64_t operand = shape.rip_relative ? relative_operand(shape, code, address_at(cursor)) : 0;
     bool through_r11 = shape.rip_relative && !is_near(operand);
 
-    emit_spill();
-    if (through_r11)
+    if (through_r11) {
         emit_constant(R11, operand);
-    mark(cursor, MARK_SPILLED, RAX);
+        mark(cursor, 0, RAX);
+    }
     for (unsigned i = 0; i < prefixes; i++)
         if (code[i] == 0x64 || (code[i] == 0x67 && !shape.rip_relative))
             emit_byte(code[i]);
@@ -169,8 +169,6 @@ static void emit_load_target(const struct cursor *cursor, struct shape shape)
  * address, the only stack memory that is sure to be free, and the pad puts that address back. */
 static void emit_return(const struct cursor *cursor, struct shape shape)
 {
-    emit_spill();
-    mark(cursor, MARK_SPILLED, RAX);
     EMIT(0x4c, 0x8b, 0x1c, 0x24); /* mov r11, [rsp] */
     if (shape.field) {
         const uint8_t *count = code_at(cursor) + shape.field;
@@ -181,7 +179,7 @@ static void emit_return(const struct cursor *cursor, struct shape shape)
         return;
     }
     emit_return_lookup();
-    mark(cursor, MARK_SPILLED, RAX);
+    mark(cursor, MARK_RCX_IN_R10, RAX);
     EMIT(0x48, 0x89, 0x0c, 0x24, /* mov [rsp], rcx */
          0xc3);
 }
@@ -202,9 +200,12 @@ unsigned rewrite_branch(const struct cursor *cursor, struct shape shape)
         break;
     case OP_INDIRECT_CALL:
         emit_load_target(cursor, shape);
-        mark(cursor, MARK_SPILLED, RAX);
+        mark(cursor, 0, RAX);
         return CONDITION_CALL;
     case OP_CALL:
+        emit_constant(R11, body_end(cursor->node->body));
+        emit_align_for_patch(1);
+        mark(cursor, 0, RAX);
         return CONDITION_CALL;
     case OP_RETURN:
         emit_return(cursor, shape);
@@ -215,25 +216,9 @@ unsigned rewrite_branch(const struct cursor *cursor, struct shape shape)
     return CONDITION_ALWAYS;
 }
 
-void rewrite_call_tail(const struct node *node, struct block *target)
+void rewrite_indirect_call_tail(const struct body *body)
 {
-    uint64_t return_address = body_end(node->body);
-
-    if (fits_32(return_address)) {
-        EMIT(0x48, 0xc7, 0x04, 0x24); /* mov qword [rsp], return_address */
-        emit_32(return_address);
-    } else {
-        if (target)
-            emit_save(RCX, THREAD_SAVED_RCX);
-        emit_constant(RCX, return_address);
-        EMIT(0x48, 0x89, 0x0c, 0x24); /* mov [rsp], rcx */
-        if (target)
-            emit_load(RCX, THREAD_SAVED_RCX);
-    }
-    if (target) {
-        target->called = true;
-        emit_link(CONDITION_ALWAYS, target, node);
-    } else {
-        emit_jump_lookup();
-    }
+    emit_constant(R10, body_end(body));
+    EMIT(0x4c, 0x89, 0x14, 0x24); /* mov [rsp], r10 */
+    emit_jump_lookup();
 }

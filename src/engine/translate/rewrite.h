@@ -19,12 +19,12 @@ const uint8_t *rewrite_instruction(struct cursor *cursor, struct shape shape);
 /* Only a jcc can be turned round; loop and jrcxz cannot. */
 bool can_invert(const struct cursor *cursor, struct shape shape);
 
-/* Emits all of a branch but its last jump. For a conditional or direct jump, returns the condition
- * of that jump. A call stops at its host call, and goes on in rewrite_call_tail. Returns and
- * indirect jumps are complete. */
+/* Emits all of a branch but its last jump. Unless it is a direct jump, r10 and r11 must have been
+ * taken back. For a conditional or direct jump, returns the condition of that jump. A call stops at
+ * its host call. Returns and indirect jumps are complete. */
 unsigned rewrite_branch(const struct cursor *cursor, struct shape shape);
 
-/* What the host call goes to. A direct call's `target` is its callee. */
-void rewrite_call_tail(const struct node *node, struct block *target);
+/* What the host call of an indirect call goes to. */
+void rewrite_indirect_call_tail(const struct body *body);
 
 #endif

@@ -159,8 +159,8 @@ void rewrite_restartable(struct cursor *cursor, struct shape shape)
     aborted = out;
     emit_mark(cursor->node, 0, MARK_COUNTED | MARK_SPILLED | MARK_SCRATCH, scratch);
     emit_load(scratch, THREAD_SAVED_SCRATCH);
-    emit_load(R11, THREAD_SAVED_R11);
-    emit_exit_after_spill(heap_reference(cursor->node->body) | EXIT_ABORTED);
+    emit_load(RCX, THREAD_SAVED_RCX);
+    emit_exit(heap_reference(cursor->node->body) | EXIT_ABORTED);
 
     patch_branch(over, out);
     emit_spill();

@@ -243,6 +243,7 @@ static struct shape describe(const struct decoded *decoded)
         .load = cost.load,
         .store = cost.store,
         .flags = flags & 3U,
+        .wants_r10_r11 = (registers_used(decoded, 0) & (1U << R10 | 1U << R11)) != 0,
         .needs_carry = needs_carry(instruction->mnemonic),
         .overwrites = overwritten_register(decoded, flags) & 15U,
         .field = (has_modrm ? instruction->raw.modrm.offset : instruction->raw.imm[0].offset) & 15U,

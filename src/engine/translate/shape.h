@@ -43,7 +43,8 @@ struct shape {
     unsigned load : 1;
     unsigned store : 1;
     unsigned flags : 2;
-    unsigned needs_carry : 1;   /* reads or keeps it, although it replaces the other flags */
+    unsigned needs_carry : 1; /* reads or keeps it, although it replaces the other flags */
+    unsigned wants_r10_r11 : 1;
     unsigned overwrites : 4;    /* a register that it sets without reading or faulting */
     unsigned field : 4;         /* where its ModRM byte is, or else its immediate */
     unsigned rip_relative : 1;  /* the displacement follows ModRM */

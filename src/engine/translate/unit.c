@@ -6,9 +6,9 @@
 #include "engine/translate/region.h"
 #include "engine/translate/world.h"
 
-/* Compiling a node costs about as much as a first-tier block wastes in this fraction of the runs
- * between two reports. Waiting until the waste equals the cost bounds the loss either way. */
-#define NODES_PER_REPORT 16U
+/* The first tier wastes about as much between two reports as it costs to compile this many nodes.
+ * Waiting until the waste equals the cost bounds the loss either way. */
+#define NODES_PER_REPORT 3U
 #define FIRST_TRY 2U
 
 /* Each write to a guarded page doubles the wait before it is guarded again, up to this. */
@@ -39,7 +39,7 @@ static void retire(struct unit *unit)
         struct block *block = unit->nodes[i].body->block;
 
         if (block->unit == unit)
-            block_move_entry(block, block->body->code, NULL);
+            block_move_entry(block, block->body->code, NULL, true);
     }
 }
 
@@ -112,7 +112,7 @@ static void install(const struct region *region, struct unit *unit)
         history->reports = history->next_try = 0;
         add_member(unit, history);
         if (node->is_entry)
-            block_move_entry(node->block, node->entry_code, unit);
+            block_move_entry(node->block, node->entry_code, unit, node->block->called);
     }
     for (unsigned i = 0; i < unit->pad_count; i++)
         pad_publish(unit->pads[i]);
@@ -145,11 +145,24 @@ static struct body *guard_all(const struct region *region)
     return NULL;
 }
 
-static uint32_t reports_needed(const struct region *region)
+/* If it is not, tells all the bodies that report when it will be, should they go on as they are. */
+static bool is_worth_compiling(const struct region *region)
 {
     int backoff = region->rewrites < LONGEST_BACKOFF ? region->rewrites : LONGEST_BACKOFF;
+    uint64_t needed = (uint64_t)(options.eager ? 1 : FIRST_TRY + region->count / NODES_PER_REPORT)
+                      << backoff;
+    uint64_t reports = 0;
 
-    return (options.eager ? 1 : FIRST_TRY + region->count / NODES_PER_REPORT) << backoff;
+    for (unsigned i = 0; i < region->count; i++)
+        reports += history_of(region->nodes[i].body)->reports;
+    if (reports >= needed || !reports)
+        return reports;
+    for (unsigned i = 0; i < region->count; i++) {
+        struct history *history = region->nodes[i].body->history;
+
+        history->next_try = (uint32_t)((history->reports + 1U) * needed / reports);
+    }
+    return false;
 }
 
 void unit_consider(struct thread *thread, struct body *body)
@@ -159,11 +172,12 @@ void unit_consider(struct thread *thread, struct body *body)
     struct body *unguarded;
 
     if (++history->reports < larger(history->next_try, options.eager ? 1 : FIRST_TRY) ||
-        body->dead || body->block->unit)
+        body->dead || (body->block->unit && (body->block->has_call_entry || !body->block->called)))
         return;
     region_gather(&region, body->block, thread_counters(thread));
-    history->next_try = region.count ? reports_needed(&region) : UINT32_MAX;
-    if (history->reports < history->next_try)
+    if (!region.count)
+        history->next_try = UINT32_MAX;
+    if (!is_worth_compiling(&region))
         return;
     if (!cache_has_room(region.limit)) {
         world_flush();
