@@ -8,16 +8,20 @@
 #include "render/text.h"
 
 extern const struct command count_command;
+extern const struct command stat_command;
 extern const struct command sample_command;
 extern const struct command report_command;
+extern const struct command peak_command;
 extern const struct command diff_command;
 
 /* In the order of the help. */
 static const struct command *const commands[] = {
     &count_command,
+    &stat_command,
     &sample_command,
     &report_command,
     &diff_command,
+    &peak_command,
 };
 
 static void print_help(FILE *out)

@@ -75,7 +75,11 @@ void codec_figure(struct codec *codec, struct figure *figure)
     if (figure->missing)
         return;
     codec_below(codec, &figure->source, SOURCE_LIMIT);
-    codec_below(codec, &figure->is_count, 2);
+    unsigned form = figure->is_count | (figure->coverage ? 2U : 0U);
+    codec_below(codec, &form, 4);
+    figure->is_count = form & 1;
+    if (form & 2)
+        codec_real(codec, &figure->coverage);
     if (figure->is_count)
         codec_u64(codec, &figure->count);
     else

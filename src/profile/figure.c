@@ -16,6 +16,11 @@ struct figure figure_missing(const char *cause_and_fix)
     return (struct figure){.missing = cause_and_fix};
 }
 
+double figure_least_coverage(const struct figure *a, const struct figure *b)
+{
+    return !a->coverage || (b->coverage && b->coverage < a->coverage) ? b->coverage : a->coverage;
+}
+
 const char *figure_source_name(enum figure_source source)
 {
     static const char *const names[SOURCE_LIMIT] = {"exact", "pmu",     "kernel",

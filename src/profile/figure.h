@@ -34,11 +34,14 @@ struct figure {
     double value;
     enum figure_range range;
     double low, high;
+    double coverage; /* if it was scaled up, the share of the time that was counted; else 0 */
 };
 
 struct figure figure_count(uint64_t count, enum figure_source source);
 struct figure figure_real(double value, enum figure_source source);
 struct figure figure_missing(const char *cause_and_fix);
+/* The coverage of something made from both. */
+double figure_least_coverage(const struct figure *a, const struct figure *b);
 
 const char *figure_source_name(enum figure_source source);
 const char *figure_range_name(enum figure_range range);

@@ -9,6 +9,8 @@
 #include "base/alloc.h"
 #include "base/array.h"
 #include "profile/figure.h"
+#include "profile/peak.h"
+#include "profile/stat.h"
 #include "wire/run.h"
 
 #define PROFILE_NONE UINT32_MAX /* in place of an index or offset */
@@ -168,6 +170,8 @@ struct profile {
     ARRAY(struct profile_function) functions;
     ARRAY(struct profile_call) calls; /* sorted by callee, then caller */
     struct profile_sampling sampling;
+    struct stat_record stat;
+    struct peak peak;
     context_array contexts; /* only with --stacks */
 };
 

@@ -6,6 +6,8 @@ extern const struct section code_section, parts_section, runs_section, lines_sec
 extern const struct section sources_section, fixed_section;
 extern const struct section stacks_section;
 extern const struct section samples_section;
+extern const struct section peak_section;
+extern const struct section stat_section;
 
 const struct section *const profile_sections[] = {
     &head_section,
@@ -22,6 +24,8 @@ const struct section *const profile_sections[] = {
     &sources_section,
     &fixed_section,
     &samples_section,
+    &peak_section,
+    &stat_section,
     /* New sections go here. */
     NULL,
 };

@@ -147,6 +147,10 @@ void json_figure(struct json *json, const char *key, const struct figure *figure
         else
             json_double(json, "value", figure->value);
         json_text(json, "source", figure_source_name(figure->source));
+        if (figure->coverage) {
+            json_bool(json, "scaled", true);
+            json_double(json, "coverage", figure->coverage);
+        }
         if (figure->range != RANGE_NONE) {
             json_double(json, "low", figure->low);
             json_double(json, "high", figure->high);

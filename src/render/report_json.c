@@ -2,6 +2,7 @@
 #include "render/json.h"
 #include "render/report.h"
 #include "render/sample_data.h"
+#include "render/stat.h"
 
 static void write_callers(struct json *json, const struct profile *profile, uint32_t callee)
 {
@@ -123,6 +124,8 @@ void report_json(FILE *out, const struct profile *profile, const struct report_o
     struct json json = {.out = out};
     json_begin_document(&json, profile->kind);
     write_summary(&json, profile);
+    if (profile->stat.runs)
+        stat_json(&json, &profile->stat);
     if (profile->functions.count)
         write_functions(&json, profile, options->top);
     if (profile->threads.count) {

@@ -1,6 +1,8 @@
 #include <string.h>
 
+#include "render/peak.h"
 #include "render/report.h"
+#include "render/stat.h"
 #include "render/table.h"
 #include "render/text.h"
 
@@ -9,6 +11,8 @@ static const struct {
     void (*print)(const struct terminal *, const struct profile *, const struct report_options *);
 } views[] = {
     {"count", count_text},
+    {"stat", stat_text},
+    {"peak", peak_text},
     {"sample", sample_text},
 };
 

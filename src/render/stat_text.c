@@ -1,0 +1,186 @@
+#include <math.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "render/stat.h"
+#include "render/table.h"
+#include "render/text.h"
+
+enum {
+    NARROWEST_COLUMN = 14
+};
+
+static struct number_text value_text(const struct figure *figure)
+{
+    return figure->is_count ? grouped(figure->count) : real_text(figure->value);
+}
+
+static const struct figure *present(const struct profile *profile, const char *name)
+{
+    const struct figure *figure = profile_total(profile, name);
+
+    return figure && !figure->missing ? figure : NULL;
+}
+
+static void print_sentence(const struct terminal *terminal, const struct profile *profile)
+{
+    const struct figure *seconds = present(profile, "seconds");
+    const struct figure *cpu = present(profile, "cpu_seconds");
+    const struct figure *instructions = present(profile, "instructions");
+    char *whole_command = text_command(profile), *command = text_abridged(whole_command);
+    FILE *out = terminal->out;
+
+    fprintf(out, "%s %s ", command, profile_fact(profile, "attached") ? "was watched for" : "took");
+    terminal_style(terminal, STYLE_STRONG);
+    fprintf(out, "%s s", seconds ? value_text(seconds).text : "?");
+    terminal_style(terminal, STYLE_PLAIN);
+    if (cpu)
+        fprintf(out, ", with %s s of CPU time", value_text(cpu).text);
+    if (instructions)
+        fprintf(out, " and about %s instructions", value_text(instructions).text);
+    if (profile->stat.runs > 1)
+        fprintf(out, " (median of %s runs)", grouped(profile->stat.runs).text);
+    fputs(".\n\n", out);
+    free(command);
+    free(whole_command);
+}
+
+static void add_spread(struct table *table, const struct figure *figure)
+{
+    bool ranged = figure->range != RANGE_NONE;
+    double spread = 100 * (figure->high - figure->low) / fabs(figure->value);
+
+    table_add(table, ranged && figure->value ? arena_printf(&table->arena, "%.1f%%", spread) : "-");
+    table_add(table, ranged ? real_text(figure->low).text : "-");
+    table_add(table, ranged ? real_text(figure->high).text : "-");
+}
+
+static void add_source(struct table *table, const struct figure *figure)
+{
+    const char *source = figure_source_name(figure->source);
+
+    table_add(table, figure->coverage ? arena_printf(&table->arena, "%s, scaled from %.1f%%",
+                                                     source, 100 * figure->coverage)
+                                      : source);
+}
+
+static void print_totals(const struct terminal *terminal, const struct profile *profile)
+{
+    static const struct column single[] = {{"total", COLUMN_TEXT},
+                                           {"value", COLUMN_NUMBER},
+                                           {"source", COLUMN_TEXT},
+                                           {"", COLUMN_OPTIONAL}};
+    static const struct column repeated[] = {{"total", COLUMN_TEXT},
+                                             {"median", COLUMN_NUMBER},
+                                             {"spread", COLUMN_NUMBER},
+                                             {"least", COLUMN_NUMBER | COLUMN_OPTIONAL},
+                                             {"most", COLUMN_NUMBER | COLUMN_OPTIONAL},
+                                             {"source", COLUMN_TEXT},
+                                             {"", COLUMN_OPTIONAL}};
+    bool several = profile->stat.runs > 1;
+    struct table table = {several ? repeated : single, several ? LENGTH(repeated) : LENGTH(single),
+                          .cells = {0}};
+
+    array_each (total, &profile->totals) {
+        const struct stat_series *series = stat_series_named(&profile->stat, total->name);
+        if (total->figure.missing)
+            continue;
+        table_add(&table, total->name);
+        table_add(&table, value_text(&total->figure).text);
+        if (several)
+            add_spread(&table, &total->figure);
+        add_source(&table, &total->figure);
+        table_add(&table, series && series->formula ? series->formula : "");
+    }
+    table_finish(&table, terminal);
+}
+
+typedef const char *remark_finder(const struct profile *, const struct profile_total *);
+
+static const char *why_missing(const struct profile *profile, const struct profile_total *total)
+{
+    (void)profile;
+    return total->figure.missing;
+}
+
+static const char *caveat(const struct profile *profile, const struct profile_total *total)
+{
+    const struct stat_series *series = stat_series_named(&profile->stat, total->name);
+
+    return series && !total->figure.missing ? series->note : NULL;
+}
+
+/* Each remark once, after the names of all the totals that it is about. */
+static void print_remarks(FILE *out, const struct profile *profile, const char *label,
+                          remark_finder *find)
+{
+    struct arena arena = {0};
+    bool *told = xcalloc(profile->totals.count + 1, sizeof *told);
+
+    for (size_t i = 0; i < profile->totals.count; i++) {
+        const char *remark = find(profile, &profile->totals.items[i]);
+        const char *names = profile->totals.items[i].name;
+        if (!remark || told[i])
+            continue;
+        for (size_t j = i + 1; j < profile->totals.count; j++) {
+            const char *other = find(profile, &profile->totals.items[j]);
+            if (other && strcmp(other, remark) == 0) {
+                names = arena_printf(&arena, "%s, %s", names, profile->totals.items[j].name);
+                told[j] = true;
+            }
+        }
+        fputc('\n', out);
+        text_line(out, "%s: %s", label, names);
+        text_line(out, "  %s", remark);
+    }
+    free(told);
+    arena_free(&arena);
+}
+
+static void print_cell(FILE *out, const struct stat_series *series, const char *text)
+{
+    char *name = text_printable(series->name);
+
+    fprintf(out, "  %*s", (int)MAX(strlen(name), NARROWEST_COLUMN), text ? text : name);
+    free(name);
+}
+
+/* Rows are printed as they come, so the columns cannot be fitted to their contents. */
+void stat_interval_text(FILE *out, const struct profile *profile, size_t interval)
+{
+    if (interval == 0) {
+        fprintf(out, "%9s", "time");
+        array_each (series, &profile->stat.series)
+            if (series->intervals.count)
+                print_cell(out, series, NULL);
+        fputc('\n', out);
+    }
+    fprintf(out, "%9.3f", profile->stat.interval_ends.items[interval]);
+    array_each (series, &profile->stat.series) {
+        if (!series->intervals.count)
+            continue;
+        const struct figure *figure = &series->intervals.items[interval];
+        char *text = xasprintf("%s%s", figure->coverage ? "~" : "",
+                               figure->missing ? "missing" : value_text(figure).text);
+        print_cell(out, series, text);
+        free(text);
+    }
+    fputc('\n', out);
+}
+
+void stat_text(const struct terminal *terminal, const struct profile *profile,
+               const struct report_options *options)
+{
+    size_t intervals = profile->stat.interval_ends.count;
+
+    if (intervals && options->brief)
+        fputc('\n', terminal->out);
+    print_sentence(terminal, profile);
+    print_totals(terminal, profile);
+    print_remarks(terminal->out, profile, "missing", why_missing);
+    print_remarks(terminal->out, profile, "note", caveat);
+    if (intervals && !options->brief)
+        fputc('\n', terminal->out);
+    for (size_t i = 0; i < intervals && !options->brief; i++)
+        stat_interval_text(terminal->out, profile, i);
+}
