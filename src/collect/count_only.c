@@ -7,25 +7,11 @@
 
 #include "base/nearest.h"
 #include "symbols/demangle.h"
+#include "symbols/stem.h"
 
 enum {
     MOST_SUGGESTIONS = 3
 };
-
-/* The length of a symbol without its version and the endings that compilers give to copies. */
-static size_t stem_length(const char *symbol)
-{
-    static const char *const endings[] = {".isra.", ".constprop.", ".part.",
-                                          ".cold",  ".llvm.",      ".lto_priv."};
-    size_t length = strcspn(symbol, "@");
-    for (size_t i = 0; i < LENGTH(endings); i++) {
-        const char *found = strstr(symbol, endings[i]);
-        const char *rest = found ? found + strlen(endings[i]) : NULL;
-        if (rest && strchr(".0123456789", *rest))
-            length = MIN(length, (size_t)(found - symbol));
-    }
-    return length;
-}
 
 /* Frees the name. */
 static bool spelt(char *name, const char *only)
@@ -42,7 +28,7 @@ static bool symbol_matches(const char *versioned, const char *only)
     char *symbol = xstrdup(versioned);
     symbol[strcspn(symbol, "@")] = '\0';
     bool matches = strcmp(symbol, only) == 0 || spelt(demangle(symbol), only);
-    size_t stem = stem_length(symbol);
+    size_t stem = symbol_stem_length(symbol);
     if (!matches && symbol[stem]) {
         symbol[stem] = '\0';
         matches = strcmp(symbol, only) == 0 || spelt(demangle(symbol), only);
@@ -93,7 +79,7 @@ function_start_array count_function_starts(const struct count_module *module, ui
 {
     function_start_array rows = {0};
     const Elf64_Phdr *segment = code_segment_from(module->image, file_offset);
-    if (!segment) {
+    if (!segment || segment->p_vaddr == UINT64_MAX) {
         array_push(&rows, (struct function_start){.address = start, .entry = start});
         return rows;
     }
@@ -108,7 +94,8 @@ function_start_array count_function_starts(const struct count_module *module, ui
         array_push(&rows, (struct function_start){address + bias, entry + bias, chosen, 0});
         address = piece.end;
     }
-    rows.items[0].address = MIN(rows.items[0].address, start);
+    if (rows.count)
+        rows.items[0].address = MIN(rows.items[0].address, start);
     return rows;
 }
 
@@ -149,7 +136,7 @@ static void suggest_from(struct suggestions *list, const struct layout *layout, 
     array_each (piece, &layout->pieces) {
         if (piece->kind != PIECE_SYMBOL || !piece->name || piece->start != piece->entry)
             continue;
-        char *stem = xasprintf("%.*s", (int)stem_length(piece->name), piece->name);
+        char *stem = xasprintf("%.*s", (int)symbol_stem_length(piece->name), piece->name);
         char *readable = demangle_without_parameters(stem);
         if (readable)
             free(stem);

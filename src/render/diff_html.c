@@ -6,26 +6,11 @@ enum {
     MOST_BARS = 10
 };
 
-static const char *figure_text(struct arena *arena, const struct figure *figure)
-{
-    if (!figure || figure->missing)
-        return "missing";
-    return arena_strdup(
-        arena, (figure->is_count ? grouped(figure->count) : real_text(figure->value)).text);
-}
-
 static void write_total(FILE *out, struct arena *arena, const struct diff_total *total)
 {
-    const char *both = arena_printf(arena, "%s to %s", figure_text(arena, total->figures[OLD]),
-                                    figure_text(arena, total->figures[NEW]));
-    if (total->incomparable) {
-        html_card(out, total->name, "not compared",
-                  arena_printf(arena, "%s: %s", both, total->incomparable));
-        return;
-    }
-    html_card(out, total->name, total_change(total).text,
-              arena_printf(arena, "%s, %s%s", both, figure_source_name(total->figures[NEW]->source),
-                           total->within_noise ? ", within noise" : ""));
+    html_card(out, total->name, total->incomparable ? "not compared" : total_change(total).text,
+              arena_printf(arena, "%s to %s (%s)", total_value(total, OLD).text,
+                           total_value(total, NEW).text, total_remark(arena, total)));
 }
 
 static void write_chart(FILE *out, struct arena *arena, const struct diff *diff)
@@ -76,8 +61,8 @@ void diff_html(FILE *out, const struct diff *diff, const struct diff_options *op
     struct arena arena = {0};
     char *command = text_command(diff->profiles[NEW]);
     html_begin_page(out, "diff", command, diff_headline(&arena, diff));
-    if (diff->changed.count)
-        html_element(out, "p class=lead", diff_sentence(&arena, diff->changed.items[0]));
+    for (size_t i = 0; i < diff_sentence_count(diff, options->top); i++)
+        html_element(out, "p class=lead", diff_sentence(&arena, diff->changed.items[i]));
     array_each (check, &options->gate->checks)
         html_element(out, check->exceeded ? "p class=failed" : "p class=passed",
                      gate_sentence(&arena, check));

@@ -29,6 +29,7 @@ static edge_array find_edges(const struct profile *profile)
 {
     edge_array edges = {0};
     struct map numbers = {0};
+    array_reserve(&edges, 1);
     for (struct stack_walk walk = stack_walk_start(profile); stack_walk_next(&walk);) {
         if (walk.context->parent == PROFILE_NONE)
             continue;
