@@ -11,7 +11,7 @@ struct record *record;
 uint32_t record_number;
 uint32_t record_extent;
 
-static uint32_t log_size, counter_count;
+static uint32_t log_size, counter_count, populated;
 
 void recorder_attach(int ledger_fd, uint32_t previous_record)
 {
@@ -88,7 +88,7 @@ void record_begin(void)
 {
     record_extent = place_extent(record, EXTENT_SIZE);
     record_number++;
-    log_size = counter_count = 0;
+    log_size = counter_count = populated = 0;
     record->pid = (int32_t)sys(getpid);
     if (record_extent)
         ledger->extents[record_extent] = EXTENT_RECORD;
@@ -123,6 +123,13 @@ void *record_append(enum entry_kind kind, size_t size)
     size = align_up(size, 8);
     if (size > RECORD_LOG_SIZE - log_size)
         give_up("the record of counts is full; please report this");
+    /* One call is cheaper than the faults of these pages. */
+    if (log_size + size > populated) {
+        uint32_t more = populated < MIB(1) / 4 ? 8 * PAGE_BYTES : 32 * PAGE_BYTES;
+
+        sys(madvise, (uint8_t *)record + populated, more, MADV_POPULATE_WRITE);
+        populated += more;
+    }
     *entry = (struct entry){.kind = (uint8_t)kind, .size = size & 0xffffff};
     log_size += (uint32_t)size;
     return entry;

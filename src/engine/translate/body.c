@@ -203,6 +203,12 @@ struct body *body_read(struct block *block, struct listing *listing)
     return block->body = body;
 }
 
+/* The log goes on beyond the code, and what is there makes no difference. */
+static struct shape recorded_shape(const struct block_entry *entry, unsigned offset)
+{
+    return shape_of(entry->code + offset, LONGEST_INSTRUCTION);
+}
+
 void body_list(const struct body *body, struct listing *listing)
 {
     const struct block_entry *entry = body->entry;
@@ -210,8 +216,7 @@ void body_list(const struct body *body, struct listing *listing)
 
     listing->count = 0;
     do {
-        listing->shapes[listing->count] =
-            shape_of(entry->code + offset, entry->size.bytes - offset);
+        listing->shapes[listing->count] = recorded_shape(entry, offset);
         offset += listing->shapes[listing->count].length;
     } while (++listing->count < entry->size.instructions);
 }
@@ -222,7 +227,7 @@ struct run_size body_prefix_size(const struct body *body, unsigned offset)
     struct run_size size = {0};
 
     while (size.bytes < offset)
-        add_instruction(&size, shape_of(entry->code + size.bytes, entry->size.bytes - size.bytes));
+        add_instruction(&size, recorded_shape(entry, size.bytes));
     return size;
 }
 

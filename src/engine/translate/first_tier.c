@@ -8,6 +8,8 @@
 #include "engine/translate/rseq.h"
 #include "engine/translate/stacks.h"
 
+#define BLOCKS_AHEAD 32U
+
 /* Loads the next piece of the program's code, at r11 + offset, into rcx. */
 static uint64_t emit_load_piece(const uint8_t *code, unsigned offset, unsigned size)
 {
@@ -143,7 +145,7 @@ static void emit_body(struct body *body, const struct listing *listing)
     emit_into(NULL);
 }
 
-enum operation translate_block(struct block *block)
+static enum operation translate_one(struct block *block)
 {
     struct listing listing;
     struct body *body = body_read(block, &listing);
@@ -156,4 +158,30 @@ enum operation translate_block(struct block *block)
         trace("block 0x%lx, %d bytes, at 0x%lx", block->address, body->entry->size.bytes,
               (uint64_t)body->code);
     return body->operation;
+}
+
+/* Code that is all but sure to run next is translated at once, which saves a trip to the engine. */
+enum operation translate_block(struct block *block)
+{
+    struct block *queue[BLOCKS_AHEAD + 2] = {block};
+    enum operation operation = translate_one(block);
+    unsigned count = 1;
+
+    for (unsigned i = 0; i < count && count < BLOCKS_AHEAD && cache_has_room(4); i++) {
+        const struct body *body = queue[i]->body;
+
+        if (!body || body->changeable || body->restartable || body->operation == OP_CONDITIONAL ||
+            body->operation == OP_BREAKPOINT)
+            continue;
+        for (unsigned side = 0; side < 2; side++) {
+            uint32_t reference = side ? body->next : body->taken;
+            struct block *next = heap_object(reference);
+
+            if (reference && !next->body) {
+                translate_one(next);
+                queue[count++] = next;
+            }
+        }
+    }
+    return operation;
 }

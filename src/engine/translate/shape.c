@@ -4,58 +4,10 @@
 #include "engine/translate/zydis.h"
 #include "x86/instruction.h"
 
-#define EDGE_BITS 16
-#define EDGE_COUNT (1U << EDGE_BITS)
-#define LEAF 0x80000000U
-
 struct decoded {
     ZydisDecodedInstruction instruction;
     ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
 };
-
-/* A trie over instruction bytes. A value is 0, an inner node's number, or LEAF with a shape. The
- * first byte is looked up directly, and each later one by hashing it with its node. */
-static uint32_t first_byte[256];
-static struct {
-    uint32_t key, value;
-} edges[EDGE_COUNT];
-static uint32_t edges_used, nodes_used;
-
-union leaf {
-    uint32_t bits;
-    struct shape shape;
-};
-
-static uint32_t *child(uint32_t node, uint8_t byte, bool create)
-{
-    uint32_t key = node << 8 | byte;
-    uint32_t index = key * 0x9e3779b1U >> (32 - EDGE_BITS);
-
-    while (edges[index].key != key && edges[index].key)
-        index = (index + 1) % EDGE_COUNT;
-    if (create && !edges[index].key) {
-        edges[index].key = key;
-        edges_used++;
-    }
-    return &edges[index].value;
-}
-
-static void remember(const uint8_t *code, unsigned key_length, struct shape shape)
-{
-    uint32_t *value = &first_byte[code[0]];
-
-    if (edges_used > EDGE_COUNT / 4 * 3) {
-        memset(first_byte, 0, sizeof first_byte);
-        memset(edges, 0, sizeof edges);
-        edges_used = nodes_used = 0;
-    }
-    for (unsigned i = 1; i < key_length; i++) {
-        if (!*value)
-            *value = ++nodes_used;
-        value = child(*value, code[i], true);
-    }
-    *value = (union leaf){.shape = shape}.bits | LEAF;
-}
 
 /* The number of the general register that this is part of, or -1. */
 static int general_register(ZydisRegister reg)
@@ -264,40 +216,24 @@ static struct shape describe(const struct decoded *decoded)
     return shape;
 }
 
-static struct shape decode(const uint8_t *code, uint64_t available)
+struct shape shape_decode(const uint8_t *code, uint64_t available, unsigned *deciding_bytes)
 {
     struct decoded decoded;
     const ZydisDecodedInstruction *instruction = &decoded.instruction;
     ZyanStatus status = zydis_decode(code, available, &decoded.instruction, decoded.operands);
-    unsigned key_length;
-    struct shape shape;
 
+    *deciding_bytes = ZYDIS_MAX_INSTRUCTION_LENGTH;
     if (status == ZYDIS_STATUS_NO_MORE_DATA)
         return (struct shape){.operation = OP_UNFETCHABLE};
     if (status == ZYDIS_STATUS_INSTRUCTION_TOO_LONG)
         return (struct shape){.length = 1, .operation = OP_TOO_LONG};
     if (!ZYAN_SUCCESS(status))
         return (struct shape){.length = 1, .operation = OP_INVALID};
-    shape = describe(&decoded);
     if (instruction->raw.disp.size)
-        key_length = instruction->raw.disp.offset;
+        *deciding_bytes = instruction->raw.disp.offset;
     else if (instruction->raw.imm[0].size && instruction->mnemonic != ZYDIS_MNEMONIC_INT)
-        key_length = instruction->raw.imm[0].offset;
+        *deciding_bytes = instruction->raw.imm[0].offset;
     else
-        key_length = instruction->length;
-    remember(code, key_length, shape);
-    return shape;
-}
-
-struct shape shape_of(const uint8_t *code, uint64_t available)
-{
-    uint32_t value = available ? first_byte[code[0]] : 0;
-    struct shape shape;
-
-    for (unsigned i = 1; value && !(value & LEAF); i++)
-        value = i < available ? *child(value, code[i], false) : 0;
-    shape = (union leaf){.bits = value & ~LEAF}.shape;
-    if (!value)
-        return available ? decode(code, available) : (struct shape){.operation = OP_UNFETCHABLE};
-    return shape.length <= available ? shape : (struct shape){.operation = OP_UNFETCHABLE};
+        *deciding_bytes = instruction->length;
+    return describe(&decoded);
 }

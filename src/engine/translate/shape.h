@@ -56,6 +56,9 @@ struct shape {
 
 struct shape shape_of(const uint8_t *code, uint64_t available);
 
+/* The same from Zydis. Also says how many of the first bytes the answer depends on. */
+struct shape shape_decode(const uint8_t *code, uint64_t available, unsigned *deciding_bytes);
+
 static inline bool runs_in_engine(struct shape shape)
 {
     return shape.operation >= OP_SYSCALL;
