@@ -5,7 +5,7 @@
 
 #include "base/map.h"
 #include "base/sort.h"
-#include "explain/annotate.h"
+#include "explain/listing.h"
 #include "profile/stacks.h"
 #include "render/report.h"
 #include "render/text.h"
@@ -22,6 +22,8 @@ struct writer {
     FILE *out;
     const struct profile *profile;
     struct map objects, files, functions;
+    struct code_index index;
+    listing instructions; /* of the function in hand */
 };
 
 /* A recursive call costs nothing, so the calls to a function add up to its inclusive count. */
@@ -91,22 +93,22 @@ static void write_call(struct writer *writer, const struct profile_function *cal
 
 static void write_instructions(struct writer *writer, uint32_t index)
 {
-    struct annotation annotation;
-    annotate(&annotation, writer->profile, index);
-    const char *home = file_of(annotation.function);
+    const struct profile_function *function = &writer->profile->functions.items[index];
+    const struct profile_module *module = &writer->profile->modules.items[function->module];
+    const char *home = file_of(function);
     const char *current = home;
-    array_each (instruction, &annotation.instructions) {
+    listing_fill(&writer->instructions, &writer->index, index);
+    array_each (instruction, &writer->instructions) {
         if (!instruction->count)
             continue;
-        const struct annotated_line *line =
-            instruction->line == PROFILE_NONE ? NULL : &annotation.lines.items[instruction->line];
-        const char *file = line ? line->file : home;
+        uint64_t address = function->address + instruction->offset;
+        const struct profile_line *row = profile_line_at(module, address);
+        const char *file = row ? module->source_files.items[row->file] : home;
         if (strcmp(file, current) != 0)
             write_name(writer->out, strcmp(file, home) == 0 ? "fe" : "fi", &writer->files, file);
         current = file;
-        write_cost(writer->out, instruction->address, line ? line->line : 0, instruction->count);
+        write_cost(writer->out, address, row ? row->line : 0, instruction->count);
     }
-    annotation_free(&annotation);
 }
 
 static void write_header(FILE *out, const struct profile *profile, uint64_t total)
@@ -126,7 +128,7 @@ void report_callgrind(FILE *out, const struct profile *profile,
                       const struct report_options *options)
 {
     (void)options;
-    struct writer writer = {out, profile, .objects = {0}};
+    struct writer writer = {out, profile, .index = code_index_make(profile, PROFILE_NONE)};
     uint64_t total = 0;
     array_each (function, &profile->functions)
         total += function->instructions;
@@ -142,6 +144,8 @@ void report_callgrind(FILE *out, const struct profile *profile,
     }
     fprintf(out, "\ntotals: %" PRIu64 "\n", total);
     array_free(&edges);
+    array_free(&writer.instructions);
+    code_index_free(&writer.index);
     map_free(&writer.objects);
     map_free(&writer.files);
     map_free(&writer.functions);

@@ -172,6 +172,15 @@ class Page(TestCase):
         self.assertEqual(seen["names"], [f["name"] for f in counted.report["functions"][:2]])
         self.assertIn("--stacks", seen["note"])
 
+    def test_a_kind_without_counts(self):
+        done = self.tare("sample", "-o", "s.tare", "--", "true", "<img src=x>")
+        self.assertEqual(done.returncode, 0, done.stderr)
+        seen = self.browse(self.tare("report", "s.tare", "--format", "html").stdout,
+                           'seen.totals = texts(".card span");')
+        self.assertEqual(seen["totals"], list(self.tare_json("report", "s.tare")["totals"]))
+        for name in ("callgrind", "folded"):
+            self.assert_one_error(self.tare("report", "s.tare", "--format", name), 2, "tare count")
+
     def test_diff(self):
         old, new = self.profile(), self.profile(passes=2000)
         done = self.tare("diff", old.profile, new.profile, "--format", "html", "--fail-above", "1%")

@@ -1,0 +1,53 @@
+tare-count(1)
+
+# NAME
+
+tare-count - count a program's instructions exactly, by function
+
+# SYNOPSIS
+
+*tare count* [_FLAGS_] \-\- _PROGRAM_ [_ARGUMENTS_...]
+
+# DESCRIPTION
+
+Runs a program, with its threads and child processes, and counts its
+instructions, loads, stores and branches in user mode. It needs no hardware
+counters, no root and no rebuild. The program's standard streams are left alone,
+and the summary goes to standard error.
+
+# OPTIONS
+
+*-o*, *--output* _FILE_
+	Write the profile to _FILE_. The default is _tare.data_, and the previous
+	one is kept as _tare.data.old_.
+
+*--top* _N_
+	List the _N_ costliest functions, or all for 0. The default is 10.
+
+*--stacks*
+	Also record call stacks. They give inclusive counts, flame graphs, and the
+	callers of functions that are called through pointers.
+
+*--only* _FUNC_
+	Count only inside _FUNC_ and what it calls. _FUNC_ is a symbol, or a
+	demangled name with or without its parameters.
+
+*--step*
+	Count by single-stepping with ptrace: very slow, for checking. It cannot be
+	combined with *--stacks* or *--only*.
+
+# EXIT STATUS
+
+The program's, or 128+N if signal N ended it; 125 if tare failed, 126 if the
+program cannot be run, and 127 if it was not found.
+
+# EXAMPLES
+
+```
+tare count -- sqlite3 :memory: '.read work.sql'
+tare count --stacks --only parse -- ./parser input.json
+```
+
+# SEE ALSO
+
+*tare-report*(1), *tare-diff*(1)
