@@ -28,6 +28,15 @@
     \action %r15, 15
 .endm
 
+/* The program may have the processor trap on unaligned accesses, which the engine makes. */
+.macro clear_alignment_check flags
+    testl $0x40000, \flags
+    jz 9f
+    pushq $0
+    popfq
+9:
+.endm
+
 .macro save name, number
     mov \name, REGISTER(\number)
 .endm
@@ -51,6 +60,7 @@ entry leave_cache
     each_register save
 entry run_dispatcher
     mov %gs:THREAD_ENGINE_STACK, %rsp
+    clear_alignment_check %gs:THREAD_FLAGS
     cld
     mov %gs:THREAD_SELF, %rdi
     call dispatch
@@ -137,6 +147,12 @@ entry exit_thread
     mov %rsi, %rax
     mov %rdx, %rdi
     syscall
+
+entry enter_signal_handler
+    pushfq
+    pop %rax
+    clear_alignment_check %eax
+    jmp catch_signal
 
 entry return_from_signal
     mov $SYS_rt_sigreturn, %eax

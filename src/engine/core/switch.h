@@ -30,6 +30,7 @@ long clone_thread(long number, const uint64_t arguments[6], struct thread *child
 /* Clears *in_use and exits, with no use of the stack in between: it may have a new owner. */
 _Noreturn void exit_thread(_Atomic uint32_t *in_use, long number, long status);
 
+void enter_signal_handler(void); /* goes on to catch_signal */
 void return_from_signal(void);
 
 /* These return false if they fault. */

@@ -27,7 +27,7 @@ static void tell_kernel(int signal, struct action action)
         action.flags &= SA_NOCLDSTOP | SA_NOCLDWAIT | SA_RESTART;
         action.flags |=
             SA_SIGINFO | SA_ONSTACK | ACTION_HAS_RESTORER | (has_handler ? 0 : SA_RESTART);
-        action.handler = (uint64_t)catch_signal;
+        action.handler = (uint64_t)enter_signal_handler;
         action.restorer = (uint64_t)return_from_signal;
         action.mask = UINT64_MAX;
     }

@@ -137,11 +137,12 @@ void emit_exit_routines(void)
 {
     helper_address = out;
     emit_64((uint64_t)call_helper);
+    emit_64((uint64_t)leave_cache);
     leave_returning_rcx = out;
     emit_return_rcx();
     leave = out;
     EMIT(0x65, 0x44, 0x89, 0x1c, 0x25); /* mov gs:[exit], r11d */
     emit_32(THREAD_EXIT);
-    EMIT(0xff, 0x25, 0, 0, 0, 0); /* jmp [rip] */
-    emit_64((uint64_t)leave_cache);
+    EMIT(0xff, 0x25); /* jmp [rip + distance] */
+    emit_32((uint64_t)helper_address + 8 - (uint64_t)out - 4);
 }

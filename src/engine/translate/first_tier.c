@@ -19,7 +19,7 @@ static uint64_t emit_load_piece(const uint8_t *code, unsigned offset, unsigned s
     if (size == 4)
         emit_byte(0x8b); /* mov ecx */
     else
-        EMIT(0x0f, 0xb6); /* movzx ecx, byte */
+        EMIT(0x0f, size == 2 ? 0xb7 : 0xb6); /* movzx ecx */
     emit_byte(0x8b);
     emit_32(offset);
     memcpy(&expected, code + offset, size);
@@ -30,13 +30,16 @@ static uint64_t emit_load_piece(const uint8_t *code, unsigned offset, unsigned s
 static void emit_staleness_check(const struct body *body, const uint8_t *stale)
 {
     unsigned size = body->entry->size.bytes;
-    unsigned piece = size < 4 ? 1 : 4;
+    unsigned piece;
 
     emit_constant(R11, body->block->address);
     for (unsigned done = 0; done < size; done += piece) {
-        uint64_t expected =
-            emit_load_piece(body->entry->code, done + piece > size ? size - piece : done, piece);
+        uint64_t expected;
 
+        /* Aligned, since the program may have the processor trap on loads that are not. */
+        for (piece = 4; (body->block->address + done) % piece || done + piece > size;)
+            piece /= 2;
+        expected = emit_load_piece(body->entry->code, done, piece);
         EMIT(0x8d, 0x89); /* lea ecx, [rcx - expected] */
         emit_32(-expected);
         EMIT(0xe3, 5); /* jrcxz over the jump */

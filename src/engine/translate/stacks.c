@@ -144,7 +144,8 @@ static inline void arrive(struct thread *thread, const struct place *place, uint
     frame = frame_to_resume(top, place, sp);
     if (!frame)
         frame = push(thread, top, place, sp);
-    if (place->is_entry && is_counted(frame))
+    /* Back at the frame that was on top, a thread is only resuming after a signal. */
+    if (place->is_entry && frame != top && is_counted(frame))
         contexts_of(thread)[frame->context].calls++;
     thread->frame = frame;
     thread->inside_chosen = frame->inside_chosen;
