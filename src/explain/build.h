@@ -14,10 +14,11 @@ struct unit {
     uint32_t partner;  /* in the other build, or PROFILE_NONE */
     uint32_t row;
     uint64_t calls, instructions, rep_iterations;
-    uint64_t module_key; /* 0 if the other build has no such module */
-    uint64_t name_key;   /* 0 if it has no name */
-    uint64_t file_key;   /* of the file in its id, or 0 */
-    bool bound_to_file;  /* a function of its name in another file is certainly another function */
+    uint64_t moved_instructions, moved_repeats; /* to its callers' rows */
+    uint64_t module_key;                        /* 0 if the other build has no such module */
+    uint64_t name_key;                          /* 0 if it has no name */
+    uint64_t file_key;                          /* of the file in its id, or 0 */
+    bool bound_to_file; /* a function of its name in another file is certainly another function */
     bool may_match_by_code;
 };
 
@@ -116,6 +117,7 @@ struct place_found {
 };
 
 struct place_found find_place(struct build *builds, const struct unit *old, const struct unit *new);
+/* place_line.c */
 void locate_place(struct place_found *found, const struct profile *profile,
                   const struct profile_function *function);
 

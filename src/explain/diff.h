@@ -70,9 +70,11 @@ enum place_kind {
 struct diff_place {
     enum place_kind kind;
     uint64_t address;
-    const char *file;   /* or NULL */
-    uint32_t line;      /* or 0 */
-    const char *source; /* that line's text, or NULL */
+    const char *file;     /* or NULL */
+    uint32_t line;        /* or 0 */
+    const char *source;   /* that line's text, or NULL */
+    const char *own_file; /* if it was inlined from elsewhere: the function's nearest own line */
+    uint32_t own_line;
     uint64_t passes[SIDES], taken[SIDES];
 };
 

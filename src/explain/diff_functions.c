@@ -8,8 +8,8 @@
 #include "symbols/stem.h"
 
 enum {
-    /* Work per call that explains less than a twentieth of what calls do is not the cause. */
-    NEGLIGIBLE = 20,
+    /* Work per call that explains less than a tenth of what calls do is not the cause. */
+    NEGLIGIBLE = 10,
     /* A separate debug file is slow to read: only a row with a hundredth of the weight asks. */
     WORTH_LINES = 100,
 };

@@ -69,6 +69,8 @@ static void compare_facts(struct diff *diff)
     for (enum side side = OLD; side < SIDES; side++) {
         array_each (fact, &diff->profiles[side]->facts) {
             const char *other = profile_fact(diff->profiles[!side], fact->name);
+            if (strcmp(fact->name, "pid") == 0)
+                continue;
             if (!other)
                 warn(diff, "only the %s profile was made with %s: %s", diff_side_name(side),
                      fact->name, fact->value);

@@ -106,15 +106,30 @@ static bool check_functions(struct gate *gate, const struct gate_limit *limit, c
     return refuse_name(diff, name, error);
 }
 
-bool gate_apply(struct gate *gate, const struct gate_limit *limit, const struct diff *diff,
-                struct error *error)
+static bool cover_the_same(const struct diff *diff, struct error *error)
 {
-    for (enum side side = OLD; side < SIDES; side++)
+    const char *scopes[SIDES];
+    for (enum side side = OLD; side < SIDES; side++) {
         if (diff->profiles[side]->partial)
             return fail(error,
                         "cannot gate on the %s profile, which covers only part of its run; "
                         "tare report shows why",
                         diff_side_name(side));
+        const char *only = profile_fact(diff->profiles[side], "only");
+        scopes[side] = only ? only : "the whole program";
+    }
+    return strcmp(scopes[OLD], scopes[NEW]) == 0 ||
+           fail(error,
+                "cannot gate: the old profile covers %s and the new one %s; count both with "
+                "the same --only",
+                scopes[OLD], scopes[NEW]);
+}
+
+bool gate_apply(struct gate *gate, const struct gate_limit *limit, const struct diff *diff,
+                struct error *error)
+{
+    if (!cover_the_same(diff, error))
+        return false;
     const char *name = limit->name_length
                            ? arena_text(&gate->arena, limit->text, limit->name_length)
                            : "instructions";

@@ -155,7 +155,7 @@ static void record_move(struct diff_function *row, struct diff_move move)
 static void move_cost(struct host *host, const struct candidate *candidate)
 {
     struct build *build = &host->builds[host->apart];
-    const struct unit *callee = &build->units.items[candidate->callee];
+    struct unit *callee = &build->units.items[candidate->callee];
     struct diff_function *from_row = &host->diff->functions.items[callee->row];
     struct diff_function *to_row = &host->diff->functions.items[host->units[OLD]->row];
     struct diff_cost *from = &from_row->costs[host->apart];
@@ -168,8 +168,12 @@ static void move_cost(struct host *host, const struct candidate *candidate)
     if (calls > from->calls ||
         (callee->partner == PROFILE_NONE && from->calls - calls <= callee->calls / 1000))
         calls = from->calls;
-    uint64_t instructions = share_of(from->instructions, calls, from->calls);
-    uint64_t repeats = share_of(from->rep_iterations, calls, from->calls);
+    /* Only its own cost moves, not what its row has taken on. */
+    uint64_t instructions =
+        share_of(callee->instructions - callee->moved_instructions, calls, from->calls);
+    uint64_t repeats = share_of(callee->rep_iterations - callee->moved_repeats, calls, from->calls);
+    callee->moved_instructions += instructions;
+    callee->moved_repeats += repeats;
     from->calls -= calls;
     from->instructions -= instructions;
     from->rep_iterations -= repeats;

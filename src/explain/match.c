@@ -206,18 +206,22 @@ static void bind_lone_statics(struct build *builds)
     map_free(&counts);
 }
 
-/* A named function takes part only where the other build has lost names. */
-static void choose_for_code_matching(struct build *builds)
+/* A named function takes part only if the other build's module has more nameless functions than
+ * `factor` times its own. */
+static void choose_for_code_matching(struct build *builds, uint64_t factor)
 {
-    for (enum side side = OLD; side < SIDES; side++) {
-        struct map stripped = {0};
-        array_each (unit, &builds[!side].units)
-            if (!unit->name_key)
-                map_put(&stripped, unit->module_key);
+    struct map nameless[SIDES] = {0};
+    for (enum side side = OLD; side < SIDES; side++)
         array_each (unit, &builds[side].units)
-            unit->may_match_by_code = !unit->name_key || map_get(&stripped, unit->module_key);
-        map_free(&stripped);
-    }
+            if (!unit->name_key)
+                ++*map_put(&nameless[side], unit->module_key);
+    for (enum side side = OLD; side < SIDES; side++)
+        array_each (unit, &builds[side].units)
+            unit->may_match_by_code =
+                !unit->name_key || *map_put(&nameless[!side], unit->module_key) >
+                                       factor * *map_put(&nameless[side], unit->module_key);
+    map_free(&nameless[OLD]);
+    map_free(&nameless[NEW]);
 }
 
 void match_units(struct build *builds)
@@ -228,8 +232,10 @@ void match_units(struct build *builds)
     play_round(builds, BY_NAME);
     for (size_t i = 0; i < LENGTH(named_rounds); i++)
         play_round(builds, named_rounds[i]);
-    choose_for_code_matching(builds);
+    choose_for_code_matching(builds, 0);
     for (size_t i = 0; i < LENGTH(nameless_rounds); i++)
         play_round(builds, nameless_rounds[i]);
+    /* Mere likeness gives a name away only where the other build was stripped of its names. */
+    choose_for_code_matching(builds, 2);
     match_similar(builds);
 }

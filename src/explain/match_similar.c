@@ -13,11 +13,12 @@ enum {
 /* Evidence, in hundredths. Like code is worth up to 100. */
 enum {
     FOR_NEIGHBOURS = 50,
-    FOR_SAME_CALLS = 30,
-    FOR_ONE_CALL = 10,
+    FOR_SAME_CALLS = 10,
+    FOR_EACH_BIT_OF_CALLS = 4, /* a large number is no coincidence */
+    FOR_LIKE_COST = 30,
     FOR_EACH_SIDE_IN_PLACE = 15,
     LEAST_LIKENESS = 8,
-    ENOUGH = 80,
+    ENOUGH = 95,
 };
 
 struct suitor {
@@ -86,8 +87,11 @@ static int circumstances(const struct suitor *a, const struct suitor *b)
             shared++;
     int score =
         shared ? FOR_NEIGHBOURS * shared / (a->neighbour_count + b->neighbour_count - shared) : 0;
-    if (a->unit->calls == b->unit->calls)
-        score += a->unit->calls > 1 ? FOR_SAME_CALLS : FOR_ONE_CALL;
+    if (a->unit->calls && a->unit->calls == b->unit->calls)
+        score += FOR_SAME_CALLS + FOR_EACH_BIT_OF_CALLS * (63 - __builtin_clzll(a->unit->calls));
+    double smaller = (double)MIN(a->unit->instructions, b->unit->instructions);
+    double larger = (double)MAX(a->unit->instructions, b->unit->instructions);
+    score += (int)(FOR_LIKE_COST * smaller / MAX(larger, 1));
     return score + FOR_EACH_SIDE_IN_PLACE * ((a->before == b->before) + (a->after == b->after));
 }
 

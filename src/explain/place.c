@@ -2,7 +2,6 @@
 #include <math.h>
 #include <sys/param.h>
 
-#include "base/sort.h"
 #include "explain/build.h"
 
 /* Two listings of the same code, instruction for instruction. */
@@ -257,35 +256,4 @@ struct place_found find_place(struct build *builds, const struct unit *old, cons
         best = finding.effect > best.effect ? finding : best;
     }
     return best.found;
-}
-
-static bool in_own_file(const struct profile_module *module, const struct profile_line *row,
-                        const struct profile_function *function)
-{
-    return row && row->line && function->file &&
-           strcmp(module->source_files.items[row->file], function->file) == 0;
-}
-
-/* A loop's test is often inlined from a library's iterator. Then its first line in the function's
- * own file is the one that its author knows it by. */
-void locate_place(struct place_found *found, const struct profile *profile,
-                  const struct profile_function *function)
-{
-    const struct profile_module *module = &profile->modules.items[function->module];
-    const struct profile_line *best = profile_line_at(module, found->place.address);
-    if (!in_own_file(module, best, function)) {
-        size_t end = array_count_up_to(&module->lines, address, found->place.address);
-        for (size_t i = array_count_up_to(&module->lines, address, found->start); i && i <= end;
-             i++) {
-            const struct profile_line *row = &module->lines.items[i - 1];
-            if (in_own_file(module, row, function) &&
-                (!in_own_file(module, best, function) || row->line < best->line))
-                best = row;
-        }
-    }
-    if (!best)
-        return;
-    found->place.file = module->source_files.items[best->file];
-    found->place.line = best->line;
-    found->place.source = profile_source_text(module, best);
 }

@@ -183,6 +183,9 @@ static const char *callers_words(struct arena *arena, const struct diff_function
 static const char *place_location(struct arena *arena, const struct diff_function *function)
 {
     const struct diff_place *place = &function->place;
+    if (place->file && place->own_file)
+        return arena_printf(arena, "%s:%u (inlined near %s:%u)", basename(place->file), place->line,
+                            basename(place->own_file), place->own_line);
     if (place->file)
         return arena_printf(arena, "%s:%u", basename(place->file), place->line);
     return arena_printf(arena, "%s+0x%llx", function->module, (unsigned long long)place->address);
