@@ -9,6 +9,7 @@
 #include "base/alloc.h"
 #include "base/array.h"
 #include "profile/figure.h"
+#include "profile/memory.h"
 #include "profile/peak.h"
 #include "profile/stat.h"
 #include "wire/run.h"
@@ -172,6 +173,7 @@ struct profile {
     struct profile_sampling sampling;
     struct stat_record stat;
     struct peak peak;
+    struct memory_use memory;
     context_array contexts; /* only with --stacks */
 };
 

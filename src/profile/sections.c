@@ -6,7 +6,7 @@ extern const struct section code_section, parts_section, runs_section, lines_sec
 extern const struct section sources_section, fixed_section;
 extern const struct section stacks_section;
 extern const struct section samples_section;
-extern const struct section peak_section;
+extern const struct section peak_section, memory_section;
 extern const struct section stat_section;
 
 const struct section *const profile_sections[] = {
@@ -25,6 +25,7 @@ const struct section *const profile_sections[] = {
     &fixed_section,
     &samples_section,
     &peak_section,
+    &memory_section,
     &stat_section,
     /* New sections go here. */
     NULL,

@@ -1,5 +1,6 @@
 #include "profile/ranking.h"
 #include "render/csv.h"
+#include "render/memory.h"
 #include "render/report.h"
 #include "render/sample_data.h"
 
@@ -49,7 +50,9 @@ static void write_totals(struct csv *csv, const struct profile *profile)
 void report_csv(FILE *out, const struct profile *profile, const struct report_options *options)
 {
     struct csv csv = {.out = out};
-    if (profile->sampling.event)
+    if (profile->memory.functions.count)
+        memory_csv(&csv, profile, options->top);
+    else if (profile->sampling.event)
         samples_csv(&csv, profile, options->top);
     else if (profile->functions.count)
         write_functions(&csv, profile, options->top);

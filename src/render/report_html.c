@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "render/html.h"
+#include "render/memory.h"
 #include "render/report.h"
 #include "render/text.h"
 
@@ -11,6 +12,7 @@ static const struct {
     void (*write)(FILE *, const struct profile *, const struct report_options *);
 } panels[] = {
     {"count", count_html},
+    {"memory", memory_html},
 };
 
 static void write_total(FILE *out, const struct profile_total *total)

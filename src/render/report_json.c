@@ -1,5 +1,6 @@
 #include "profile/ranking.h"
 #include "render/json.h"
+#include "render/memory.h"
 #include "render/report.h"
 #include "render/sample_data.h"
 #include "render/stat.h"
@@ -44,6 +45,8 @@ static void write_function(struct json *json, const struct profile *profile, uin
     }
     if (profile->sampling.event)
         samples_json(json, &profile->sampling, function->samples, function->sample_weight);
+    if (profile->memory.functions.count)
+        memory_cost_json(json, &profile->memory, &profile->memory.functions.items[index]);
     json_end_object(json);
 }
 
@@ -132,6 +135,8 @@ void report_json(FILE *out, const struct profile *profile, const struct report_o
         write_threads(&json, profile);
         write_processes(&json, profile);
     }
+    if (profile->memory.measured)
+        memory_json(&json, profile);
     if (profile->modules.count)
         write_modules(&json, profile);
     json_end_object(&json);

@@ -1,5 +1,6 @@
 #include <string.h>
 
+#include "render/memory.h"
 #include "render/peak.h"
 #include "render/report.h"
 #include "render/stat.h"
@@ -13,6 +14,7 @@ static const struct {
     {"count", count_text},
     {"stat", stat_text},
     {"peak", peak_text},
+    {"memory", memory_text},
     {"sample", sample_text},
 };
 
