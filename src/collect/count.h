@@ -7,9 +7,10 @@
 #include "profile/profile.h"
 
 struct count_options {
-    char *const *command; /* argv, ending in NULL */
-    bool stacks;          /* record calling contexts */
-    const char *only;     /* count only in this function and its callees, or NULL */
+    char *const *command;           /* argv, ending in NULL */
+    bool stacks;                    /* record calling contexts */
+    const char *only;               /* count only in this function and its callees, or NULL */
+    struct memory_evidence *memory; /* if set, gets a cache model's misses; not with the above */
 };
 
 /* On failure, error->status is 125, 126 or 127, and the profile is not worth keeping. */

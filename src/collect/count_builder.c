@@ -303,6 +303,13 @@ uint32_t count_builder_add_context(struct count_builder *builder, uint32_t paren
                             (struct profile_context){parent, site, calls, instructions});
 }
 
+uint32_t count_builder_locate(const struct count_builder *builder, uint32_t mapping,
+                              uint64_t *address)
+{
+    *address = module_address(builder, &builder->mappings.items[mapping], *address);
+    return builder->mappings.items[mapping].module;
+}
+
 uint32_t count_builder_mark(struct count_builder *builder, uint32_t mapping, uint64_t *address)
 {
     const struct mapping *mapped = &builder->mappings.items[mapping];

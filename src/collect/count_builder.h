@@ -74,6 +74,10 @@ size_t count_builder_function_starts(struct count_builder *builder, uint32_t map
 uint32_t count_builder_add_context(struct count_builder *builder, uint32_t parent, uint32_t mapping,
                                    uint64_t address, uint64_t calls, uint64_t instructions);
 
+/* Returns the module at an address, and changes the address to the module's own. */
+uint32_t count_builder_locate(const struct count_builder *builder, uint32_t mapping,
+                              uint64_t *address);
+
 /* For a sampler: has the function at an address named, by adding a run of no instructions there.
  * Returns the module, and changes the address to the module's own. */
 uint32_t count_builder_mark(struct count_builder *builder, uint32_t mapping, uint64_t *address);

@@ -12,6 +12,7 @@
 #include "collect/count.h"
 #include "collect/launch.h"
 #include "collect/translated_ledger.h"
+#include "collect/translated_misses.h"
 #include "wire/handover.h"
 
 /* Short programs get their symbols read while they run; long ones are not kept awake. */
@@ -132,9 +133,12 @@ bool count_translated(const struct count_options *options, struct profile *profi
     if (!path)
         return false;
     error->status = LAUNCH_OWN_FAILURE;
+    if (options->memory)
+        misses_request(&options->memory->machine, &engine);
     if (read_engine_options(&engine, error)) {
         keeper = xcalloc(1, sizeof *keeper);
         keeper->only = options->only;
+        keeper->memory = options->memory;
         keeper->profile = profile;
         counted = keeper_open(keeper, &engine, error) && run(keeper, path, options->command, error);
         keeper_close(keeper);

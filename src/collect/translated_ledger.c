@@ -16,6 +16,7 @@
 
 #include "base/io.h"
 #include "base/map.h"
+#include "collect/translated_misses.h"
 #include "wire/channel.h"
 
 #define ENGINE_FROM_BIN "/../libexec/tare/tare-engine"
@@ -209,6 +210,8 @@ static void count_record(struct ledger_keeper *keeper, struct record_reader *rea
     struct profile *profile = keeper->profile;
 
     record_reader_count(reader, keeper->fds[LEDGER_FD], &keeper->ledger->options, keeper->builder);
+    if (keeper->memory)
+        misses_collect(reader, keeper->fds[LEDGER_FD], keeper->builder, keeper->memory);
     array_each (warning, &reader->warnings)
         if ((*warning)->text[0])
             profile_warn(profile, "%s", (*warning)->text);

@@ -14,11 +14,12 @@ struct ledger_keeper {
     ARRAY(struct record_reader) readers;
     uint8_t is_read[MAX_EXTENTS];
     const char *only;
+    struct memory_evidence *memory;
     struct profile *profile;
     struct count_builder *builder;
 };
 
-/* Everything but `only`, `profile` and `builder`, which the caller sets. */
+/* Everything but `only`, `memory`, `profile` and `builder`, which the caller sets. */
 bool keeper_open(struct ledger_keeper *keeper, const struct engine_options *options,
                  struct error *error);
 

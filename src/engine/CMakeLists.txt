@@ -4,7 +4,7 @@ endif()
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c *.S)
 add_executable(tare-engine ${sources} ../base/executable.c ../wire/channel.c ../wire/flow.c
-                           ../wire/handover.c ../x86/instruction.c)
+                           ../wire/handover.c ../x86/instruction.c ../memory/cache_model.c)
 
 # No vector registers, thread-local storage or libc: all of those belong to the program.
 target_compile_options(tare-engine PRIVATE

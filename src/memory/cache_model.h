@@ -10,14 +10,16 @@
 #define CACHE_LINE_BYTES UINT64_C(64)
 #define CACHE_PAGE_BYTES UINT64_C(4096)
 #define CACHE_WAYS 8U
-#define CACHE_TLB_ENTRIES 2048U
+#define CACHE_TLB_SETS UINT64_C(256)
 #define CACHE_STREAMS 64U
+#define CACHE_STREAM_STEP UINT64_C(4) /* the most lines from one miss to the next of a stream */
 
 enum cache_access {
     ACCESS_LOAD,
     ACCESS_STORE,
     ACCESS_PREFETCH,
-    ACCESS_BYPASS, /* a store of a whole line that goes round the caches, and reads nothing */
+    ACCESS_OVERWRITE, /* a store of a whole line, as by a string instruction: it reads nothing */
+    ACCESS_BYPASS,    /* a non-temporal store: it reads nothing, and leaves the line in no cache */
 };
 
 /* In lines, but for the TLB. */
@@ -37,7 +39,8 @@ struct cache_level {
 /* One thread's view. Threads share the last level's entries without a lock: a race can lose a line
  * or double it, which changes a count by one. */
 struct cache_model {
-    struct cache_level levels[CACHE_LEVELS], tlb;
+    struct cache_level levels[CACHE_LEVELS];
+    uint64_t tlb[CACHE_TLB_SETS * CACHE_WAYS];
     uint64_t streams[CACHE_STREAMS]; /* the latest line to miss in each of some pages */
 };
 
@@ -50,11 +53,23 @@ struct cache_outcome {
 /* The size of the zeroed memory that cache_level_init needs, for a cache of this many lines. */
 uint64_t cache_level_memory(uint64_t lines);
 void cache_level_init(struct cache_level *level, uint64_t lines, void *memory);
+uint32_t cache_level_set(const struct cache_level *level, uint64_t line);
 
 struct cache_outcome cache_model_access(struct cache_model *model, uint64_t address,
                                         enum cache_access access);
 
-void cache_counts_note(struct cache_counts *counts, struct cache_outcome outcome);
+static inline void cache_counts_note(struct cache_counts *counts, struct cache_outcome outcome)
+{
+    for (unsigned level = 0; level < CACHE_LEVELS; level++) {
+        bool missed = level < outcome.levels_missed;
+
+        counts->missed[level] += missed;
+        counts->in_order[level] += missed & outcome.in_order;
+    }
+    counts->written += outcome.written;
+    counts->tlb_misses += outcome.tlb_miss;
+}
+
 void cache_counts_add(struct cache_counts *sum, const struct cache_counts *more);
 
 #endif

@@ -21,6 +21,8 @@ enum extent_state {
 struct engine_options {
     uint32_t cache_size; /* bytes; 0 for the default */
     bool stacks, only;
+    uint32_t cache_lines[3]; /* of each level of the cache model */
+    bool addresses;          /* go through that model: see misses.h */
     bool eager;     /* recompile after a few runs */
     bool never_hot; /* never recompile */
     bool baseline;  /* assume the oldest x86-64 */

@@ -131,8 +131,9 @@ static inline uint32_t counted_bank(const struct engine_options *options)
 
 static inline uint64_t thread_extent_size(const struct engine_options *options)
 {
-    return options->stacks ? EXTENT_SIZE
-                           : (counted_bank(options) + MAX_COUNTERS) * sizeof(uint64_t);
+    return options->stacks || options->addresses
+               ? EXTENT_SIZE
+               : (counted_bank(options) + MAX_COUNTERS) * sizeof(uint64_t);
 }
 
 /* The instructions that these counters stand for. */

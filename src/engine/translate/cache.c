@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include "engine/core/recorder.h"
+#include "engine/memory/probe.h"
 #include "engine/translate/block.h"
 
 #define DEFAULT_CODE_SIZE MIB(160)
@@ -15,7 +16,7 @@
 #define SMALL_PAGES_SIZE (UINT64_C(256) << 10)
 
 /* The most that one block can take. */
-#define BLOCK_CODE_SIZE (MAX_BLOCK_INSTRUCTIONS * 48U + 2048U)
+#define BLOCK_CODE_SIZE (MAX_BLOCK_INSTRUCTIONS * (48U + probe_code_size()) + 2048U)
 #define BLOCK_MARKS (MAX_BLOCK_INSTRUCTIONS * 2U + 8U)
 #define BLOCK_HEAP_SIZE 1024U
 #define BLOCK_LOG_SIZE 1024U

@@ -1,5 +1,7 @@
 #include "engine/translate/rewrite.h"
 
+#include "engine/core/recorder.h"
+#include "engine/memory/probe.h"
 #include "engine/translate/emit.h"
 #include "engine/translate/lookup.h"
 
@@ -94,6 +96,8 @@ const uint8_t *rewrite_instruction(struct cursor *cursor, struct shape shape)
     const uint8_t *code = code_at(cursor);
     const uint8_t *end = NULL;
 
+    if (options.addresses)
+        emit_probes(cursor, shape);
     mark(cursor, 0, RAX);
     if (shape.rip_relative) {
         uint64_t operand = relative_operand(shape, code, address_at(cursor));
@@ -102,6 +106,8 @@ const uint8_t *rewrite_instruction(struct cursor *cursor, struct shape shape)
             end = emit_through_scratch(cursor, shape, operand);
     } else if (shape.operation == OP_REP) {
         end = emit_rep(cursor, shape);
+        if (options.addresses)
+            emit_string_probes(cursor, shape);
     } else {
         emit_copy(code, shape.length);
     }
@@ -186,6 +192,8 @@ static void emit_return(const struct cursor *cursor, struct shape shape)
 
 unsigned rewrite_branch(const struct cursor *cursor, struct shape shape)
 {
+    if (options.addresses)
+        emit_probes(cursor, shape);
     mark(cursor, 0, RAX);
     switch (shape.operation) {
     case OP_CONDITIONAL:

@@ -9,8 +9,7 @@ struct decoded {
     ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
 };
 
-/* The number of the general register that this is part of, or -1. */
-static int general_register(ZydisRegister reg)
+int general_register(ZydisRegister reg)
 {
     int low_byte = (int)reg - ZYDIS_REGISTER_AL;
 

@@ -1,6 +1,7 @@
 #include "engine/translate/world.h"
 
 #include "engine/core/recorder.h"
+#include "engine/memory/simulate.h"
 #include "engine/translate/body.h"
 #include "engine/translate/emit.h"
 #include "engine/translate/lookup.h"
@@ -131,6 +132,7 @@ void world_join(struct thread *thread)
     thread->joined = true;
     record_join(thread);
     stacks_join(thread);
+    simulation_join(thread);
 }
 
 void world_begin(void)

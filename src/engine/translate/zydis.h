@@ -14,4 +14,7 @@ void zydis_load(int fd);
 ZyanStatus zydis_decode(const uint8_t *code, size_t size, ZydisDecodedInstruction *instruction,
                         ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT]);
 
+/* The number of the general register that this is part of, or -1. */
+int general_register(ZydisRegister reg);
+
 #endif
