@@ -9,6 +9,8 @@
 
 extern const struct command count_command;
 extern const struct command stat_command;
+extern const struct command doctor_command;
+extern const struct command events_command;
 extern const struct command sample_command;
 extern const struct command report_command;
 extern const struct command peak_command;
@@ -22,6 +24,8 @@ static const struct command *const commands[] = {
     &report_command,
     &diff_command,
     &peak_command,
+    &doctor_command,
+    &events_command,
 };
 
 static void print_help(FILE *out)
