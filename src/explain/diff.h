@@ -3,6 +3,7 @@
 #define TARE_EXPLAIN_DIFF_H
 
 #include "base/error.h"
+#include "explain/diff_memory.h"
 #include "profile/profile.h"
 
 /* Indexes everything that comes once for each profile. */
@@ -103,6 +104,7 @@ struct diff {
     ARRAY(struct diff_function) functions;
     /* Those with a cause, most notable first. Changes that cancel out are notable too. */
     ARRAY(const struct diff_function *) changed;
+    ARRAY(struct diff_stall) stalls; /* of two memory profiles, by size of change */
 };
 
 /* Fails if the profiles have nothing alike. May add source lines to them: see lines_look_up. */

@@ -1,6 +1,7 @@
 /* A diff as a page: the changes with their causes. */
 #include "render/diff.h"
 #include "render/html.h"
+#include "render/memory_diff.h"
 
 enum {
     MOST_BARS = 10
@@ -61,6 +62,9 @@ void diff_html(FILE *out, const struct diff *diff, const struct diff_options *op
     struct arena arena = {0};
     char *command = text_command(diff->profiles[NEW]);
     html_begin_page(out, "diff", command, diff_headline(&arena, diff));
+    const char *stall;
+    for (size_t i = 0; (stall = memory_diff_sentence(&arena, diff, i, options->top)); i++)
+        html_element(out, "p class=lead", stall);
     for (size_t i = 0; i < diff_sentence_count(diff, options->top); i++)
         html_element(out, "p class=lead", diff_sentence(&arena, diff->changed.items[i]));
     array_each (check, &options->gate->checks)

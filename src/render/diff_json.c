@@ -1,12 +1,13 @@
 #include "render/diff.h"
 #include "render/json.h"
+#include "render/memory_diff.h"
 
 static void write_comparison(struct json *json, const struct diff_total *total)
 {
     for (enum side side = OLD; side < SIDES; side++)
         if (total->figures[side])
             json_figure(json, diff_side_name(side), total->figures[side]);
-    if (total->incomparable) {
+    if (total->incomparable || !total->figures[OLD] || !total->figures[NEW]) {
         json_text(json, "incomparable", total->incomparable);
         return;
     }
@@ -146,6 +147,7 @@ void diff_json(FILE *out, const struct diff *diff, const struct diff_options *op
         json_end_object(&json);
     }
     json_end_object(&json);
+    memory_diff_json(&json, diff, options->top);
     if (diff->functions.count) {
         json_begin_array(&json, "functions");
         for (size_t i = 0; i < diff->functions.count && (!options->top || i < options->top); i++)

@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "render/diff.h"
+#include "render/memory_diff.h"
 
 enum {
     LONGEST_CELL = 100,
@@ -90,6 +91,9 @@ void diff_markdown(FILE *out, const struct diff *diff, const struct diff_options
     array_each (check, &options->gate->checks)
         put_sentence(out, check->exceeded ? "\n**" : "\n", gate_sentence(&arena, check),
                      check->exceeded ? "**\n" : "\n");
+    const char *stall;
+    for (size_t i = 0; (stall = memory_diff_sentence(&arena, diff, i, options->top)); i++)
+        put_sentence(out, i ? "- " : "\n- ", stall, "\n");
     for (size_t i = 0; i < diff_sentence_count(diff, options->top); i++)
         put_sentence(out, i ? "- " : "\n- ", diff_sentence(&arena, diff->changed.items[i]), "\n");
     if (diff->changed.count)

@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "render/diff.h"
+#include "render/memory_diff.h"
 #include "render/table.h"
 
 /* Breaks at spaces to fit a terminal; lines after the first are indented. */
@@ -29,6 +30,9 @@ static void print_sentences(const struct terminal *terminal, struct arena *arena
     terminal_style(terminal, STYLE_STRONG);
     print_wrapped(terminal, diff_headline(arena, diff), "");
     terminal_style(terminal, STYLE_PLAIN);
+    const char *stall;
+    for (size_t i = 0; (stall = memory_diff_sentence(arena, diff, i, top)); i++)
+        print_wrapped(terminal, stall, "  ");
     if (diff->functions.count && !diff->changed.count)
         print_wrapped(terminal, "No function changed.", "");
     for (size_t i = 0; i < diff_sentence_count(diff, top); i++) {

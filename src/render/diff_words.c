@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "render/diff.h"
+#include "render/memory_diff.h"
 
 enum {
     LONGEST_NAME = 100,
@@ -95,6 +96,9 @@ static const char *total_words(struct arena *arena, const struct diff_total *tot
 
 const char *diff_headline(struct arena *arena, const struct diff *diff)
 {
+    const char *of_memory = memory_diff_headline(arena, diff);
+    if (of_memory)
+        return of_memory;
     const struct diff_total *total = diff_total(diff, "instructions");
     for (size_t i = 0; (!total || total->incomparable) && i < diff->totals.count; i++)
         total = &diff->totals.items[i];
