@@ -10,6 +10,8 @@
 enum {
     /* Work per call that explains less than a tenth of what calls do is not the cause. */
     NEGLIGIBLE = 10,
+    /* Instructions that inlining can save round each call: arguments, spills, even the loop. */
+    MOST_SAVED_BY_CALLER = 8,
     /* A separate debug file is slow to read: only a row with a hundredth of the weight asks. */
     WORTH_LINES = 100,
 };
@@ -129,7 +131,7 @@ static enum diff_cause cause_of(const struct diff_function *row)
     if (row->moves.count) {
         uint64_t moved = 0;
         array_each (move, &row->moves)
-            moved += move->instructions + 2 * move->calls; /* the caller saves instructions too */
+            moved += move->instructions + MOST_SAVED_BY_CALLER * move->calls;
         return magnitude(row->from_work) <= moved ? CAUSE_INLINED : CAUSE_CODE;
     }
     if (!row->from_work && !repeats_change(row))

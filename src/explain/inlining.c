@@ -10,6 +10,8 @@ enum {
     MOST_CANDIDATES = 256,
     CALL_OVERHEAD = 3,    /* instructions that vanish with each call */
     LEEWAY = 4,           /* inlined code may cost this many times more or less */
+    TINY = 8,             /* instructions a call */
+    OFTEN = 10,           /* calls */
     SHORTEST_TELLING = 6, /* a line such as "}" says nothing */
 };
 
@@ -140,6 +142,21 @@ static uint64_t work_gained(const struct host *host)
     return cost - MIN(cost, apart->instructions);
 }
 
+/* Inlining a tiny function can leave its caller with less work than before. So one that is gone,
+ * with no new callee in its place, needs no other sign. */
+static bool melted_away(const struct host *host, const struct candidate *candidate)
+{
+    const struct build *other = &host->builds[!host->apart];
+    if (host->builds[host->apart].units.items[candidate->callee].partner != PROFILE_NONE ||
+        candidate->calls < OFTEN || candidate->instructions / candidate->calls > TINY)
+        return false;
+    call_array calls = calls_of(&other->callees, unit_index(other, host->units[!host->apart]));
+    array_each (call, &calls)
+        if (other->units.items[call->other].partner == PROFILE_NONE)
+            return false;
+    return true;
+}
+
 static void record_move(struct diff_function *row, struct diff_move move)
 {
     array_each (earlier, &row->moves) {
@@ -199,7 +216,8 @@ static void weigh_candidates(struct host *host)
             continue;
         uint64_t body = candidate->instructions -
                         MIN(candidate->instructions, CALL_OVERHEAD * candidate->calls);
-        candidate->accepted = (gained && gained >= body / LEEWAY) || took_on_lines(host, candidate);
+        candidate->accepted = (gained && gained >= body / LEEWAY) || melted_away(host, candidate) ||
+                              took_on_lines(host, candidate);
         if (candidate->accepted) {
             gained -= MIN(gained, body / LEEWAY);
             move_cost(host, candidate);

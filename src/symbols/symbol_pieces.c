@@ -11,7 +11,6 @@ struct candidate {
     uint64_t address;
     uint32_t symbol;
     uint32_t file; /* the STT_FILE symbol of a static function, else 0 */
-    bool has_namesake;
 };
 
 typedef ARRAY(struct candidate) candidate_array;
@@ -81,8 +80,7 @@ static void find_candidates(candidate_array *candidates, const struct image *ima
         /* Linkers make hidden functions local too, and list them under any file. */
         bool is_static = ELF64_ST_BIND(symbol->st_info) == STB_LOCAL &&
                          ELF64_ST_VISIBILITY(symbol->st_other) == STV_DEFAULT;
-        array_push(candidates,
-                   (struct candidate){symbol->st_value, i, is_static ? file : 0, false});
+        array_push(candidates, (struct candidate){symbol->st_value, i, is_static ? file : 0});
     }
 }
 
@@ -144,29 +142,28 @@ static uint64_t stem_key(const char *name)
 }
 
 /* A clone of a global function is static, and is no namesake of it. */
-static void find_namesakes(candidate_array *candidates, const struct symbol_table *table)
+static void find_namesakes(struct piece *pieces, const candidate_array *named)
 {
     const uint64_t global = 1ULL << 32;
     const uint64_t several_files = 1ULL << 33;
     struct map holders = {0}; /* from a stem to those two bits and the first file that has it */
-    array_each (candidate, candidates) {
-        if (!candidate->file)
+    for (size_t i = 0; i < named->count; i++) {
+        uint32_t file = named->items[i].file;
+        if (!file)
             continue;
-        uint64_t *holder = map_put(&holders, stem_key(candidate_name(table, candidate)));
-        *holder |= !*holder                               ? candidate->file
-                   : (uint32_t)*holder != candidate->file ? several_files
-                                                          : 0;
+        uint64_t *holder = map_put(&holders, stem_key(pieces[i].name));
+        *holder |= !*holder ? file : (uint32_t)*holder != file ? several_files : 0;
     }
-    /* Backwards, since a symbol table has its global symbols last. */
-    for (size_t i = holders.count ? candidates->count : 0; i--;) {
-        struct candidate *candidate = &candidates->items[i];
-        const char *name = candidate_name(table, candidate);
-        uint64_t *holder = map_get(&holders, stem_key(name));
-        if (holder && !candidate->file)
+    for (size_t i = 0; holders.count && i < named->count; i++) {
+        uint64_t *holder = pieces[i].file ? NULL : map_get(&holders, stem_key(pieces[i].name));
+        if (holder)
             *holder |= global;
-        else if (holder && (*holder & (several_files | global)))
-            candidate->has_namesake =
-                (*holder & several_files) || symbol_original_length(name) == strlen(name);
+    }
+    for (struct piece *piece = pieces; piece < pieces + named->count; piece++) {
+        uint64_t holder = piece->file ? *map_put(&holders, stem_key(piece->name)) : 0;
+        piece->has_namesake =
+            (holder & several_files) ||
+            ((holder & global) && symbol_original_length(piece->name) == strlen(piece->name));
     }
     map_free(&holders);
 }
@@ -177,11 +174,11 @@ void symbol_pieces(piece_array *pieces, const struct image *image, const struct 
     struct map cold_entries = {0};
     find_candidates(&candidates, image, table);
     find_cold_parts(&cold_entries, &candidates, table);
-    find_namesakes(&candidates, table);
     array_sort(&candidates, address);
     array_reserve(pieces, candidates.count);
 
     uint64_t covered = 0;
+    size_t kept = 0; /* the candidates that name a piece, moved to the front */
     for (size_t next = 0; next < candidates.count;) {
         const struct candidate *best = &candidates.items[next];
         uint64_t start = best->address;
@@ -205,10 +202,12 @@ void symbol_pieces(piece_array *pieces, const struct image *image, const struct 
         covered = MAX(covered, end);
         const uint64_t *entry = map_get(&cold_entries, start);
         const char *file = best->file ? symbol_name(table, &table->symbols[best->file]) : NULL;
-        array_push(pieces,
-                   (struct piece){start, end, entry ? *entry : start, symbol_name(table, symbol),
-                                  file, PIECE_SYMBOL, best->has_namesake});
+        array_push(pieces, (struct piece){start, end, entry ? *entry : start,
+                                          symbol_name(table, symbol), file, PIECE_SYMBOL, false});
+        candidates.items[kept++] = *best;
     }
+    candidates.count = kept;
+    find_namesakes(pieces->items + pieces->count - kept, &candidates);
     map_free(&cold_entries);
     array_free(&candidates);
 }

@@ -139,6 +139,15 @@ class Causes(builds.TestCase):
                     self.assertLess(abs(first["change"]), first["old"]["instructions"] / 4)
         self.assertEqual(self.tare("diff", "old.tare", "new.tare", "--fail-above", "inner=30%").returncode, 0)
 
+    def test_inlining_a_tiny_function_that_leaves_no_trace(self):
+        source = """static HOW long step(long x) { return x * 3 + 1; }
+                    APART void work(long n) { for (long i = 0; i < n; i++) sink = step(i); }
+                    int main(void) { work(1000); return 0; }"""
+        for compiler in C_COMPILERS:
+            with self.subTest(compiler):
+                diff = self.compare(source, "-DHOW=APART", "-DHOW=inline", "-g0", compiler=compiler)
+                self.assertEqual(diff.causes(), {"work": "inlined"})
+
     def test_a_call_that_is_dropped_is_not_inlining(self):
         source = """APART void check(long n) { for (long i = 0; i < n; i++) sink ^= i; }
                     APART void work(void) {
