@@ -8,6 +8,7 @@
 #include "base/statistics.h"
 #include "collect/repeat.h"
 #include "collect/stat_plan.h"
+#include "counters/core/setting.h"
 
 /* A process that is not our child gives no signal when it ends, and takes its /proc with it. */
 #define LOOK_INTERVAL_NS (NS_PER_SECOND / 50)
@@ -262,9 +263,26 @@ static bool run_all(const struct stat_options *options, struct stat_plan *plan,
     return ok;
 }
 
+/* Neither the command that times the run nor our environment says anything about that process. */
+static void describe_attached(struct profile *profile, pid_t pid)
+{
+    char words[4096] = "";
+
+    profile->command.count = profile->environment.count = 0;
+    setting_text(words, sizeof words - 1, "", "/proc/%d/cmdline", pid);
+    for (const char *word = words; *word; word += strlen(word) + 1)
+        array_push(&profile->command, copy_of(profile, word));
+    if (!profile->command.count)
+        array_push(&profile->command, arena_printf(&profile->arena, "process-%d", pid));
+    profile_set_fact(profile, "pid", arena_printf(&profile->arena, "%d", pid));
+}
+
 bool stat_program(struct stat_options *options, struct profile *profile, struct error *error)
 {
     struct stat_plan plan;
+
+    if (options->pid)
+        describe_attached(profile, options->pid);
     bool ok = plan_make(&plan, options, error) && run_all(options, &plan, profile, error);
 
     plan_free(&plan);

@@ -4,6 +4,7 @@
 
 #include "render/diff.h"
 #include "render/memory_diff.h"
+#include "render/stat.h"
 
 enum {
     LONGEST_NAME = 100,
@@ -99,6 +100,9 @@ const char *diff_headline(struct arena *arena, const struct diff *diff)
     const char *of_memory = memory_diff_headline(arena, diff);
     if (of_memory)
         return of_memory;
+    const char *of_stat = stat_diff_headline(arena, diff);
+    if (of_stat)
+        return of_stat;
     const struct diff_total *total = diff_total(diff, "instructions");
     for (size_t i = 0; (!total || total->incomparable) && i < diff->totals.count; i++)
         total = &diff->totals.items[i];

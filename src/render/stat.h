@@ -2,6 +2,7 @@
 #ifndef TARE_RENDER_STAT_H
 #define TARE_RENDER_STAT_H
 
+#include "explain/diff.h"
 #include "render/json.h"
 #include "render/report.h"
 
@@ -11,5 +12,7 @@ void stat_text(const struct terminal *terminal, const struct profile *profile,
 void stat_interval_text(FILE *out, const struct profile *profile, size_t interval);
 /* The keys "runs", "series" and "intervals" of a report. */
 void stat_json(struct json *json, const struct stat_record *record);
+/* NULL unless both profiles are of `tare stat`. */
+const char *stat_diff_headline(struct arena *arena, const struct diff *diff);
 
 #endif

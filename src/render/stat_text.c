@@ -30,7 +30,7 @@ static void print_sentence(const struct terminal *terminal, const struct profile
     char *whole_command = text_command(profile), *command = text_abridged(whole_command);
     FILE *out = terminal->out;
 
-    fprintf(out, "%s %s ", command, profile_fact(profile, "attached") ? "was watched for" : "took");
+    fprintf(out, "%s %s ", command, profile_fact(profile, "pid") ? "was watched for" : "took");
     terminal_style(terminal, STYLE_STRONG);
     fprintf(out, "%s s", seconds ? value_text(seconds).text : "?");
     terminal_style(terminal, STYLE_PLAIN);
