@@ -22,12 +22,14 @@ struct memory_model_options {
 /* An instruction that missed in the model. The address is the module's own. */
 struct miss_site {
     uint64_t address, module;
+    uint32_t function; /* PROFILE_NONE if its code was lost */
     struct cache_counts counts;
 };
 
 /* Starts as {0}. */
 struct memory_evidence {
     struct memory_machine machine;
+    bool modelled; /* false if a signal ended the first run: then there is no stall or traffic */
     ARRAY(struct miss_site) misses; /* sorted by module, then address */
     sample_timeline timeline;       /* a site is PROFILE_NONE if the second run never got there */
     double seconds, user_seconds;   /* of the native run */

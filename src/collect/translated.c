@@ -11,8 +11,9 @@
 #include "base/raw_syscall.h"
 #include "collect/count.h"
 #include "collect/launch.h"
+#include "collect/memory_model_misses.h"
 #include "collect/translated_ledger.h"
-#include "collect/translated_misses.h"
+#include "collect/translated_pin.h"
 #include "wire/handover.h"
 
 /* Short programs get their symbols read while they run; long ones are not kept awake. */
@@ -31,6 +32,8 @@ static bool read_engine_option(const char *word, struct engine_options *options)
         return options->baseline = true;
     if (strcmp(word, "trace") == 0)
         return options->trace = true;
+    if (strncmp(word, RECORDED_HOST_OPTION, strlen(RECORDED_HOST_OPTION)) == 0)
+        return true;
     if (strncmp(word, "cache=", 6) == 0)
         options->cache_size = (uint32_t)strtoul(word + 6, &end, 10);
     return end && !*end && options->cache_size;
@@ -63,11 +66,15 @@ static size_t list_length(char *const *list)
 }
 
 static _Noreturn void start_engine(struct ledger_keeper *keeper, const char *path,
-                                   char *const *argv)
+                                   const struct count_options *options)
 {
+    pinning_enter(&options->pinning);
+
+    char *const *argv = options->command;
+    struct lineage lineage = {.key = options->pinning.seed, .process = TASK_OF_PROGRAM};
     struct executable executable;
-    struct handover_command command = {&executable,         path, argv, environ, list_length(argv),
-                                       list_length(environ)};
+    struct handover_command command = {
+        &executable, path, argv, environ, list_length(argv), list_length(environ), lineage};
     uint64_t a[6];
 
     executable_inspect(&executable, AT_FDCWD, path);
@@ -103,21 +110,24 @@ static int serve_until_exit(struct ledger_keeper *keeper, pid_t child)
     return status;
 }
 
-static bool run(struct ledger_keeper *keeper, const char *path, char *const *argv,
+static bool run(struct ledger_keeper *keeper, const char *path, const struct count_options *options,
                 struct error *error)
 {
     pid_t child;
 
+    if (!pins_request(&options->pinning, &keeper->ledger->pins, error))
+        return false;
     keeper->ledger->starting = 1;
     child = launch_fork(error);
     if (child < 0)
         return false;
     if (child == 0)
-        start_engine(keeper, path, argv);
+        start_engine(keeper, path, options);
     keeper->builder = count_builder_new(keeper->profile);
     launch_finish(serve_until_exit(keeper, child), keeper->profile);
     keeper_collect_all(keeper);
     count_builder_finish(keeper->builder);
+    pinning_record(&options->pinning, keeper->ledger->pins.unpinned, keeper->profile);
     return !keeper->ledger->failed ||
            fail(error, "%.*s", (int)sizeof keeper->ledger->failure, keeper->ledger->failure);
 }
@@ -140,7 +150,7 @@ bool count_translated(const struct count_options *options, struct profile *profi
         keeper->only = options->only;
         keeper->memory = options->memory;
         keeper->profile = profile;
-        counted = keeper_open(keeper, &engine, error) && run(keeper, path, options->command, error);
+        counted = keeper_open(keeper, &engine, error) && run(keeper, path, options, error);
         keeper_close(keeper);
         free(keeper);
     }

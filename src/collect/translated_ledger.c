@@ -16,7 +16,7 @@
 
 #include "base/io.h"
 #include "base/map.h"
-#include "collect/translated_misses.h"
+#include "collect/memory_model_misses.h"
 #include "wire/channel.h"
 
 #define ENGINE_FROM_BIN "/../libexec/tare/tare-engine"

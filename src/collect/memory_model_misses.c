@@ -1,4 +1,4 @@
-#include "collect/translated_misses.h"
+#include "collect/memory_model_misses.h"
 
 #include <sys/mman.h>
 #include <sys/param.h>

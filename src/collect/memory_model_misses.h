@@ -1,6 +1,6 @@
 /* Reads what the engine's cache model found. */
-#ifndef TARE_COLLECT_TRANSLATED_MISSES_H
-#define TARE_COLLECT_TRANSLATED_MISSES_H
+#ifndef TARE_COLLECT_MEMORY_MODEL_MISSES_H
+#define TARE_COLLECT_MEMORY_MODEL_MISSES_H
 
 #include "collect/memory_model.h"
 #include "collect/translated_record.h"

@@ -1,0 +1,159 @@
+/* How long code would take with a perfect cache. Dependency chains matter most: a miss that
+ * overlaps one costs nothing, although samples still pile up behind it. */
+#include <sys/param.h>
+
+#include "explain/stall_code.h"
+
+/* What large x86 cores since 2015 sustain. Mispredicted branches are left out. */
+#define WIDTH 4.0
+#define LOADS_PER_CYCLE 2.0
+#define STORES_PER_CYCLE 1.0
+#define STRING_ELEMENTS_PER_CYCLE 32.0
+#define LOAD_CYCLES 4
+#define VECTOR_LOAD_CYCLES 7
+#define WINDOW 256U
+
+#define FRAME_SLOTS 64U
+#define SHORTEST_WALK 4096U
+
+/* Times are in cycles. */
+struct core {
+    double issued, loaded, stored, divided, branched, retired;
+    double ready[X86_VALUES], slots[FRAME_SLOTS], window[WINDOW];
+    unsigned executed;
+    bool may_fuse;
+};
+
+struct visits {
+    double cycles;
+    uint32_t count;
+    double owed; /* taken branches, so that they come as regularly as they can */
+};
+
+static double ready_at(const struct core *core, uint64_t values, double earliest)
+{
+    for (; values; values &= values - 1)
+        earliest = MAX(earliest, core->ready[__builtin_ctzll(values)]);
+    return earliest;
+}
+
+static double issue(struct core *core, const struct stall_step *step)
+{
+    if (!(core->may_fuse && step->ending == ENDS_CONDITIONAL))
+        core->issued += 1 / WIDTH;
+    core->may_fuse = step->flow.fuses;
+    if (step->flow.loads || step->flow.prefetches)
+        core->loaded = MAX(core->loaded, core->issued - 2) + 1 / LOADS_PER_CYCLE;
+    if (step->flow.stores)
+        core->stored = MAX(core->stored, core->issued - 2) + 1 / STORES_PER_CYCLE;
+    core->issued = MAX(MAX(core->issued, core->window[core->executed % WINDOW]),
+                       MAX(core->loaded, core->stored));
+    return core->issued;
+}
+
+/* Returns how much later it retires than the instruction before. */
+static double execute(struct core *core, const struct stall_step *step)
+{
+    const struct x86_dataflow *flow = &step->flow;
+    double *slot = &core->slots[(uint32_t)flow->frame_slot / 4 % FRAME_SLOTS];
+    double done = ready_at(core, flow->address_reads, issue(core, step));
+    double before = core->retired;
+
+    if (flow->loads && flow->in_frame)
+        done = MAX(done, *slot);
+    if (flow->loads)
+        done += flow->is_vector ? VECTOR_LOAD_CYCLES : LOAD_CYCLES;
+    done = ready_at(core, flow->reads, done);
+    if (flow->divides) {
+        core->divided = MAX(core->divided, core->issued) + flow->latency / 2.0;
+        done = MAX(done, core->divided - flow->latency / 2.0);
+    }
+    done += flow->latency;
+    for (uint64_t values = flow->writes; values; values &= values - 1)
+        core->ready[__builtin_ctzll(values)] = done;
+    if (flow->stores && flow->in_frame)
+        *slot = done;
+    core->retired = MAX(core->retired, done);
+    core->window[core->executed++ % WINDOW] = core->retired;
+    return core->retired - before;
+}
+
+static uint32_t follow(struct core *core, const struct stall_step *step, struct visits *visits)
+{
+    bool taken = step->ending != ENDS_FALLING;
+
+    if (step->ending == ENDS_CONDITIONAL) {
+        visits->owed += (double)step->taken / (double)step->count;
+        taken = visits->owed >= 0.5;
+        visits->owed -= taken;
+    }
+    if (!taken)
+        return step->next;
+    core->issued = core->branched = MAX(core->issued, core->branched + 1);
+    if (step->ending != ENDS_CALL && step->ending != ENDS_INDIRECT_CALL)
+        return step->target;
+    /* The callee is timed by itself, and no chain is known to pass through it. */
+    for (unsigned value = 0; value < X86_VALUES; value++)
+        core->ready[value] = 0;
+    return step->next;
+}
+
+/* Where the way leaves the function, it starts again, independently of what came before. */
+static void walk(const stall_code *code, uint32_t start, struct visits *visits)
+{
+    struct core core = {0};
+    uint32_t at = start;
+    bool loops = false;
+
+    for (unsigned left = SHORTEST_WALK; left; left--) {
+        const struct stall_step *step = &code->items[at];
+
+        loops |= at == start && core.executed;
+        visits[at].cycles += execute(&core, step);
+        visits[at].count++;
+        at = follow(&core, step, &visits[at]);
+        if (at != PROFILE_NONE)
+            continue;
+        if (loops || core.executed > WINDOW)
+            return;
+        for (unsigned value = 0; value < X86_VALUES; value++)
+            core.ready[value] = 0;
+        at = start;
+    }
+}
+
+/* Each walk starts at the most frequent of the instructions that none has reached. */
+static uint32_t next_start(const stall_code *code, const struct visits *visits, uint64_t fewest)
+{
+    uint32_t best = PROFILE_NONE;
+
+    for (uint32_t i = 0; i < code->count; i++)
+        if (!visits[i].count && code->items[i].count > fewest) {
+            fewest = code->items[i].count;
+            best = i;
+        }
+    return best;
+}
+
+#define MOST_WALKS 64
+#define RARE 1000U
+
+void stall_find_ideal(stall_code *code, double cycle_seconds)
+{
+    struct visits *visits = xcalloc(code->count + 1, sizeof *visits);
+    uint32_t start = next_start(code, visits, 0);
+    uint64_t rare = start == PROFILE_NONE ? 0 : code->items[start].count / RARE;
+
+    for (int walks = 0; walks < MOST_WALKS && start != PROFILE_NONE; walks++) {
+        walk(code, start, visits);
+        start = next_start(code, visits, rare);
+    }
+    for (size_t i = 0; i < code->count; i++) {
+        struct stall_step *step = &code->items[i];
+        double each = visits[i].count ? visits[i].cycles / visits[i].count : 1 / WIDTH;
+
+        step->ideal = cycle_seconds * (each * (double)step->count +
+                                       (double)step->rep_iterations / STRING_ELEMENTS_PER_CYCLE);
+    }
+    free(visits);
+}

@@ -1,0 +1,157 @@
+/* Three things limit a function's stall, and the estimate is the least of them:
+ * - the time for which instructions that miss were seen to hold up retirement;
+ * - what their misses would cost if none overlapped;
+ * - the time that the function took beyond its ideal. */
+#include <math.h>
+#include <sys/param.h>
+
+#include "explain/stall_code.h"
+
+/* Real code may run this much faster or slower than the ideal that the simple core gives. */
+#define IDEAL_DOUBT 1.5
+/* A latency is measured on an idle machine with random lines. Under load it grows. */
+#define LATENCY_DOUBT 2.0
+/* The most misses that a core keeps under way at once. */
+#define MOST_OVERLAP 16.0
+
+static bool touches_memory(const struct stall_step *step)
+{
+    return step->flow.loads || step->flow.stores || step->flow.prefetches;
+}
+
+/* A comparison and its branch retire as one. */
+static void hold(stall_code *code, struct stall_step *step, double seconds)
+{
+    bool fused = step->ending == ENDS_CONDITIONAL && step > code->items && step[-1].flow.fuses &&
+                 step[-1].next == (uint32_t)(step - code->items);
+
+    (fused ? step - 1 : step)->held += seconds;
+}
+
+static void pass_back(stall_code *code, struct stall_step *step, uint32_t to, uint64_t times)
+{
+    if (to != PROFILE_NONE && !code->items[to].rep_iterations)
+        hold(code, step,
+             code->items[to].sampled * MIN(1, (double)times / (double)code->items[to].count));
+}
+
+/* An interrupt waits for the oldest instruction to retire, so a sample lands on the one after it.
+ * Only a rep instruction is interrupted in the middle. */
+static void find_holders(stall_code *code)
+{
+    array_each (step, code) {
+        if (step->rep_iterations)
+            step->held += step->sampled;
+        if (step->ending == ENDS_FALLING || step->ending == ENDS_CONDITIONAL)
+            pass_back(code, step, step->next, step->count - step->taken);
+        pass_back(code, step, step->target, step->ending == ENDS_JUMP ? step->count : step->taken);
+    }
+}
+
+/* The time for these misses one after another, beyond that for hits. */
+static double serial_seconds(const uint64_t missed[CACHE_LEVELS],
+                             const struct memory_machine *machine)
+{
+    double seconds = 0;
+
+    for (unsigned level = 0; level < CACHE_LEVELS; level++) {
+        double further =
+            level + 1 < CACHE_LEVELS ? machine->cache_seconds[level + 1] : machine->memory_seconds;
+
+        seconds += (double)missed[level] * MAX(0, further - machine->cache_seconds[level]);
+    }
+    return seconds;
+}
+
+/* A page walk usually finds its entries in the last cache. */
+static double most_seconds(const struct cache_counts *misses, const struct memory_machine *machine)
+{
+    uint64_t unread = misses->written - MIN(misses->written, misses->missed[CACHE_LEVELS - 1]);
+
+    return serial_seconds(misses->missed, machine) + (double)unread * machine->memory_seconds +
+           (double)misses->tlb_misses * machine->cache_seconds[CACHE_LEVELS - 1];
+}
+
+static double streaming_share(const struct cache_counts *misses,
+                              const struct memory_machine *machine)
+{
+    struct cache_counts scattered = {0};
+
+    for (unsigned level = 0; level < CACHE_LEVELS; level++)
+        scattered.missed[level] = misses->missed[level] - misses->in_order[level];
+    double all = most_seconds(misses, machine);
+    return all > 0 ? MAX(0, 1 - most_seconds(&scattered, machine) / all) : 0;
+}
+
+struct findings {
+    double stalled, widest, streaming;
+};
+
+/* Which of a block's accesses to a line waits for it depends on details that the model lacks, so
+ * they are judged together. A store retires at once, and its miss shows wherever the queue of
+ * stores happens to fill. */
+static void weigh_block(struct stall_step *first, struct stall_step *end,
+                        const struct memory_machine *machine, struct findings *sum)
+{
+    struct cache_counts misses = {0};
+    double at_accesses = 0, in_block = 0;
+    bool stores_miss = false;
+
+    for (struct stall_step *step = first; step < end; step++) {
+        cache_counts_add(&misses, &step->misses);
+        at_accesses += touches_memory(step) ? step->held : 0;
+        in_block += step->held;
+        stores_miss |= step->flow.stores && most_seconds(&step->misses, machine) > 0;
+    }
+    double most = most_seconds(&misses, machine);
+    double stalled = MIN(stores_miss ? in_block : at_accesses, LATENCY_DOUBT * most);
+
+    for (struct stall_step *step = first; step < end && most > 0; step++)
+        step->stalled = stalled * most_seconds(&step->misses, machine) / most;
+    sum->stalled += stalled;
+    sum->streaming += stalled * streaming_share(&misses, machine);
+    sum->widest += MIN(in_block, LATENCY_DOUBT * most);
+}
+
+static bool ends_block(const stall_code *code, const struct stall_step *step)
+{
+    return step->ending != ENDS_FALLING || step->next == PROFILE_NONE ||
+           code->items[step->next].count != step->count;
+}
+
+void stall_weigh(stall_code *code, const struct memory_evidence *evidence, struct stall_cost *cost)
+{
+    struct findings sum = {0};
+    struct stall_step *first = code->items;
+    double ideal = 0;
+
+    find_holders(code);
+    stall_find_ideal(code, evidence->cycle_seconds);
+    array_each (step, code) {
+        ideal += step->ideal;
+        if (ends_block(code, step)) {
+            weigh_block(first, step + 1, &evidence->machine, &sum);
+            first = step + 1;
+        }
+    }
+    cost->stalled = MAX(0, MIN(sum.stalled, cost->seconds - ideal));
+    cost->stalled_low = MAX(0, MIN(sum.stalled, cost->seconds - ideal * IDEAL_DOUBT));
+    cost->stalled_high = MAX(0, MIN(sum.widest, cost->seconds - ideal / IDEAL_DOUBT));
+
+    double kept = sum.stalled > 0 ? cost->stalled / sum.stalled : 0;
+    cost->streaming = sum.streaming * kept;
+    array_each (step, code)
+        step->stalled *= kept;
+}
+
+void stall_weigh_misses(const struct cache_counts *misses, const struct memory_machine *machine,
+                        struct stall_cost *cost)
+{
+    double most = most_seconds(misses, machine), streaming = streaming_share(misses, machine);
+    double likely = most * ((1 - streaming) / sqrt(MOST_OVERLAP) + streaming / MOST_OVERLAP);
+
+    cost->stalled_low = 0;
+    cost->stalled_high = MIN(cost->seconds, most);
+    cost->stalled = MIN(cost->seconds, likely);
+    cost->streaming = cost->stalled * streaming;
+}
