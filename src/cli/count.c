@@ -1,6 +1,7 @@
 /* tare count */
 #include "collect/count.h"
 #include "cli/measurement.h"
+#include "cli/pin_flags.h"
 
 static bool count(const struct count_options *options, bool step, struct measurement *measurement)
 {
@@ -8,23 +9,21 @@ static bool count(const struct count_options *options, bool step, struct measure
         profile_set_fact(&measurement->profile, "only", options->only);
     if (step)
         return count_stepped(options, &measurement->profile, &measurement->error);
-#ifdef TARE_HAS_TRANSLATOR
     return count_translated(options, &measurement->profile, &measurement->error);
-#else
-    return fail(&measurement->error, "this build of tare has no translator; use --step");
-#endif
 }
 
 static int run(const struct command *command, char **arguments)
 {
     struct measurement measurement = MEASUREMENT(command);
     struct count_options options = {0};
+    struct pin_flags pins = {0};
     bool step = false;
     const struct flag flags[] = {
         MEASUREMENT_FLAGS(&measurement),
         {"stacks", .help = "also record call stacks, for inclusive counts and flame graphs",
          .given = &options.stacks},
         {"only", 0, "FUNC", "count only inside FUNC and what it calls", .text = &options.only},
+        PIN_FLAGS(&pins),
         {"step", .help = "single-step with ptrace: very slow, for checking", .given = &step},
         {0},
     };
@@ -36,8 +35,14 @@ static int run(const struct command *command, char **arguments)
                         options.stacks ? "--stacks" : "--only");
     if (options.only && !*options.only)
         command_misused(command, "--only needs a function's name; try: --only main");
-    return measurement_end(&measurement, measurement_begin(&measurement, options.command) &&
-                                             count(&options, step, &measurement));
+    if (pin_flags_finish(command, &pins) && step)
+        command_misused(command,
+                        "--repeatable, --env and --isa need the translator; leave out --step");
+    options.pinning = pins.pinning;
+    bool counted =
+        measurement_begin(&measurement, options.command) && count(&options, step, &measurement);
+    array_free(&pins.pinning.variables);
+    return measurement_end(&measurement, counted);
 }
 
 const struct command count_command = {

@@ -4,6 +4,7 @@
 #define TARE_COLLECT_COUNT_H
 
 #include "base/error.h"
+#include "collect/pinning.h"
 #include "profile/profile.h"
 
 struct count_options {
@@ -11,6 +12,7 @@ struct count_options {
     bool stacks;                    /* record calling contexts */
     const char *only;               /* count only in this function and its callees, or NULL */
     struct memory_evidence *memory; /* if set, gets a cache model's misses; not with the above */
+    struct pinning pinning;         /* only for the translator */
 };
 
 /* On failure, error->status is 125, 126 or 127, and the profile is not worth keeping. */

@@ -12,6 +12,7 @@
 #include "engine/kernel/proc_self.h"
 #include "engine/kernel/signals.h"
 #include "engine/kernel/syscalls.h"
+#include "engine/pin/pin.h"
 #include "engine/translate/lookup.h"
 #include "engine/translate/world.h"
 #include "engine/translate/zydis.h"
@@ -106,7 +107,7 @@ static uint64_t choose_break(const struct elf_image *program, uint64_t tables_en
     uint64_t start = program->bias ? MOVABLE_BREAK : larger(program->end, tables_end);
     uint16_t pages = 0;
 
-    if (!(sys(personality, 0xffffffffU) & ADDR_NO_RANDOMIZE))
+    if (!(pinned & PIN_LAYOUT) && !(sys(personality, 0xffffffffU) & ADDR_NO_RANDOMIZE))
         sys(getrandom, &pages, sizeof pages, 1);
     return align_up(start, PAGE_BYTES) + pages / 8U * PAGE_BYTES;
 }
@@ -157,6 +158,19 @@ static void describe_to_kernel(const struct launch *launch, const struct elf_ima
     sys(prctl, PR_SET_MM, PR_SET_MM_MAP, &map, sizeof map);
 }
 
+/* Returns the top of the stack, which may be a new one. */
+static uint64_t pin_launch(struct launch *launch, uint64_t top, uint64_t *environment_end)
+{
+    size_t envc = launch->envc;
+
+    launch->auxv_size = pin_auxiliary(launch->auxv);
+    if (pinned & PIN_LAYOUT) {
+        *launch = read_launch(stack_move(launch->stack, &top, environment_end));
+        launch->envc = envc;
+    }
+    return top;
+}
+
 /* Returns the address of its first instruction. */
 static uint64_t load_program(struct launch *launch, const struct handover *handover,
                              const char *path)
@@ -164,22 +178,29 @@ static uint64_t load_program(struct launch *launch, const struct handover *hando
     uint64_t environment_end = (uint64_t)launch->envp[launch->envc];
     /* Loaders sort objects by address, so the kernel's order gives the native count. Both places
      * are close to the code cache, so that RIP-relative operands still reach. */
-    uint64_t above_vdso = align_up((uint64_t)_end, HUGE_PAGE_BYTES);
+    uint64_t above_vdso =
+        pinned & PIN_LAYOUT ? layout_loader_address() : align_up((uint64_t)_end, HUGE_PAGE_BYTES);
     uint64_t below_libraries = (uint64_t)cache.start - LIBRARY_ROOM;
     struct elf_image loader = {0};
     struct elf_image program;
     uint64_t program_break;
+    uint64_t stack_top;
 
     descriptor_path(handover->program_fd, program_path, sizeof program_path);
     program = elf_image_map(handover->program_fd,
                             handover->loader_fd >= 0 ? below_libraries : above_vdso, true);
     if (handover->loader_fd >= 0)
         loader = elf_image_map(handover->loader_fd, above_vdso, true);
+    if (pinned & PIN_LAYOUT)
+        layout_note_image(&program);
     if (*auxiliary(launch, AT_SYSINFO_EHDR))
         note_vdso(*auxiliary(launch, AT_SYSINFO_EHDR));
     program_break = choose_break(&program, lookup_create());
     break_start_at(program_break);
-    note_stack(hide_handover(launch, path), program.executable_stack);
+    stack_top = hide_handover(launch, path);
+    if (pinned)
+        stack_top = pin_launch(launch, stack_top, &environment_end);
+    note_stack(stack_top, program.executable_stack);
     *auxiliary(launch, AT_PHDR) = program.headers;
     *auxiliary(launch, AT_PHNUM) = program.header_count;
     *auxiliary(launch, AT_BASE) = loader.bias;
@@ -209,10 +230,11 @@ void engine_main(uint64_t *stack)
     process.actions = process.own_actions;
     thread->process = &process;
     thread_attach(thread);
+    pin_begin(thread, &handover.lineage);
     zydis_load(handover.zydis_fd);
     cache_create();
     thread->pc = load_program(&launch, &handover, path);
-    thread->registers[RSP] = (uint64_t)stack;
+    thread->registers[RSP] = (uint64_t)launch.stack;
     thread->flags = INITIAL_FLAGS;
     world_begin();
     world_join(thread);

@@ -81,9 +81,13 @@ static const char **write_arguments(const char **next, const struct handover_com
 void handover_prepare(const struct handover_command *command, const int fds[ENGINE_FD_COUNT],
                       uint32_t previous_record, void *memory, uint64_t arguments[6])
 {
-    const struct handover handover = {fds[LEDGER_FD], fds[ZYDIS_FD],
+    const struct handover handover = {fds[LEDGER_FD],
+                                      fds[ZYDIS_FD],
                                       command->executable->program_fd,
-                                      command->executable->loader_fd, previous_record};
+                                      command->executable->loader_fd,
+                                      previous_record,
+                                      0,
+                                      command->lineage};
     const int inherited[] = {handover.ledger_fd, handover.zydis_fd, handover.program_fd,
                              handover.loader_fd};
     const char **argv = memory;

@@ -15,6 +15,8 @@
 struct handover {
     int ledger_fd, zydis_fd, program_fd, loader_fd;
     uint32_t previous_record; /* the extent of the record that this exec finishes, or 0 */
+    uint32_t unused;          /* so that every byte is set */
+    struct lineage lineage;
 };
 
 struct handover_command {
@@ -23,6 +25,7 @@ struct handover_command {
     char *const *argv;
     char *const *envp;
     size_t argc, envc;
+    struct lineage lineage;
 };
 
 /* The bytes of working memory that handover_prepare needs. */

@@ -9,6 +9,8 @@
 #include <sys/socket.h>
 #include <sys/un.h>
 
+#include "wire/pin.h"
+
 #define EXTENT_SIZE (UINT64_C(64) << 20)
 #define MAX_EXTENTS 65536
 
@@ -77,6 +79,7 @@ struct ledger {
     uint32_t extent_count;
     _Atomic uint32_t extents_used; /* no extent from here on was ever claimed */
     _Atomic uint8_t extents[MAX_EXTENTS];
+    struct pin_ledger pins;
 };
 
 #endif

@@ -7,6 +7,7 @@
 
 #include "engine/core/layout.h"
 #include "engine/core/runtime.h"
+#include "wire/pin.h"
 
 enum reg {
     RAX,
@@ -102,6 +103,9 @@ struct thread {
     siginfo_t postponed;  /* a fault's signal that was sent while the program blocked it */
     uint32_t xstate_size; /* as in the kernel's last signal frame */
     uint64_t xstate_features;
+
+    struct lineage lineage;
+    int64_t uncounted_wait; /* see pin/waits.c */
 
     void *exec_memory;
     uint64_t exec_memory_size;

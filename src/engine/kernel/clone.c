@@ -129,6 +129,7 @@ static struct thread *thread_like(const struct thread *parent, const struct clon
     child->vforked = request->flags & CLONE_VFORK;
     child->clears_handlers = request->flags & CLONE_CLEAR_SIGHAND;
     child->blocked = parent->blocked;
+    child->lineage = parent->lineage;
     if (child->vforked)
         child->signal_stack = parent->signal_stack;
     child->pc = parent->pc;

@@ -2,10 +2,11 @@
 
 #include "engine/core/switch.h"
 #include "engine/kernel/signals.h"
+#include "engine/pin/pin.h"
 
 bool is_emulated(ZydisMnemonic mnemonic)
 {
-    return mnemonic == ZYDIS_MNEMONIC_RDPMC;
+    return mnemonic == ZYDIS_MNEMONIC_RDPMC || (pinned && pin_emulates(mnemonic));
 }
 
 static bool emulate_rdpmc(struct thread *thread)
@@ -23,5 +24,8 @@ static bool emulate_rdpmc(struct thread *thread)
 
 bool emulate_instruction(struct thread *thread, const uint8_t *code, unsigned length)
 {
-    return code[length - 1] == 0x33 && emulate_rdpmc(thread);
+    if (code[length - 1] == 0x33)
+        return emulate_rdpmc(thread);
+    pin_emulate(thread, code, length);
+    return true;
 }

@@ -66,6 +66,7 @@ static long read_command(struct exec *exec)
                     given);
     exec->command.executable = &exec->executable;
     exec->command.path = exec->path;
+    exec->command.lineage = exec->call->thread->lineage;
     exec->command.argv = (char **)arguments[1];
     exec->command.envp = (char **)arguments[2];
     exec->file = given[0] ? given : exec->path;

@@ -6,6 +6,7 @@
 
 #include "engine/core/mappings.h"
 #include "engine/kernel/syscalls.h"
+#include "engine/pin/pin.h"
 #include "engine/translate/lookup.h"
 #include "engine/translate/pages.h"
 #include "engine/translate/rseq.h"
@@ -30,6 +31,8 @@ static long make(const struct call *call)
 {
     const uint64_t *a = call->arguments;
 
+    if (pinned & PIN_LAYOUT)
+        return layout_make(call);
     return raw_syscall(call->number, (long)a[0], (long)a[1], (long)a[2], (long)a[3], (long)a[4],
                        (long)a[5]);
 }

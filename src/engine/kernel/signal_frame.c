@@ -3,6 +3,7 @@
 #include "engine/kernel/program_memory.h"
 #include "engine/kernel/signals.h"
 #include "engine/kernel/syscalls.h"
+#include "engine/pin/pin.h"
 #include "engine/translate/stacks.h"
 #include "engine/translate/world.h"
 
@@ -102,6 +103,8 @@ static struct frame frame_of(const struct thread *thread, const struct caught_si
     };
     greg_t *registers = frame.machine.gregs;
 
+    if (pinned & PIN_PID)
+        pid_disguise_sender(&frame.info);
     for (unsigned i = 0; i < LENGTH_OF(frame_register); i++)
         registers[frame_register[i]] = (greg_t)thread->registers[i];
     registers[REG_RIP] = (greg_t)thread->pc;

@@ -6,6 +6,7 @@
 
 #include "engine/core/mappings.h"
 #include "engine/kernel/program_memory.h"
+#include "engine/pin/pin.h"
 #include "engine/translate/pages.h"
 #include "engine/translate/rseq.h"
 
@@ -139,6 +140,13 @@ static long (*handler_of(long number))(struct call *)
     }
 }
 
+long perform_call(struct call *call)
+{
+    long (*handler)(struct call *) = handler_of(call->number);
+
+    return handler ? handler(call) : pass_on(call);
+}
+
 void finish_syscall(struct thread *thread, long result)
 {
     thread->registers[RCX] = thread->pc + SYSCALL_LENGTH;
@@ -153,8 +161,7 @@ bool run_syscall(struct thread *thread)
 {
     const uint64_t *r = thread->registers;
     struct call call = {thread, (int)r[RAX], {r[RDI], r[RSI], r[RDX], r[R10], r[R8], r[R9]}};
-    long (*handler)(struct call *) = handler_of(call.number);
-    long result = handler ? handler(&call) : pass_on(&call);
+    long result = pinned ? pin_syscall(&call) : perform_call(&call);
 
     if (result != SYSCALL_NOT_MADE && result != SYSCALL_REPLACED_STATE)
         finish_syscall(thread, result);

@@ -19,6 +19,9 @@ struct call {
 /* Carries out the syscall instruction at thread->pc. False if a signal came first. */
 bool run_syscall(struct thread *thread);
 
+/* Has the call's handler do it, or else the kernel. */
+long perform_call(struct call *call);
+
 /* Has the kernel do it. */
 long pass_on(const struct call *call);
 

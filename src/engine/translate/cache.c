@@ -4,6 +4,7 @@
 
 #include "engine/core/recorder.h"
 #include "engine/memory/probe.h"
+#include "engine/pin/pin.h"
 #include "engine/translate/block.h"
 
 #define DEFAULT_CODE_SIZE MIB(160)
@@ -52,7 +53,8 @@ void cache_create(void)
 
     code_size = align_up(larger(smaller(code_size, MIB(1024)), SMALLEST_CODE_SIZE), 4 * PAGE_BYTES);
     memory_size = code_size + HEAP_SIZE + 2 * MARKS_SIZE + 8 * HUGE_PAGE_BYTES;
-    next = memory = reserve_memory(memory_size, HUGE_PAGE_BYTES);
+    next = memory = pinned & PIN_LAYOUT ? layout_place_cache(memory_size)
+                                        : reserve_memory(memory_size, HUGE_PAGE_BYTES);
     cache.start = next;
     carve_code(&cache.hot, &next, code_size / 4);
     carve_code(&cache.cold, &next, code_size - code_size / 4);
