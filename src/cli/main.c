@@ -14,6 +14,7 @@ extern const struct command events_command;
 extern const struct command sample_command;
 extern const struct command report_command;
 extern const struct command peak_command;
+extern const struct command memory_command;
 extern const struct command diff_command;
 
 /* In the order of the help. */
@@ -21,6 +22,7 @@ static const struct command *const commands[] = {
     &count_command,
     &stat_command,
     &sample_command,
+    &memory_command,
     &report_command,
     &diff_command,
     &peak_command,

@@ -1,7 +1,7 @@
 #include "arch/stream.h"
 #include "base/alloc.h"
 #include "base/clock.h"
-#include "base/sort.h"
+#include "base/statistics.h"
 #include "memory/probes.h"
 #include "memory/team.h"
 
@@ -142,21 +142,24 @@ static void run_rounds(const struct member *member)
 }
 
 static struct peak_bandwidth summarize(const struct team *team, const struct variant *variant,
-                                       struct outcome *outcome, size_t rounds)
+                                       const struct outcome *outcome, size_t rounds)
 {
-    sort_by_key(outcome->passes, rounds, sizeof *outcome->passes, 0);
     size_t bytes = array_bytes(team, variant) * team->size;
     double moved =
         (double)bytes * peak_elements_moved(variant->kernel, variant->non_temporal) * NS_PER_SECOND;
+    double rates[MOST_ROUNDS];
+    for (size_t round = 0; round < rounds; round++)
+        rates[round] = moved / (double)outcome->passes[round];
+    struct spread spread = spread_of(rates, rounds);
     return (struct peak_bandwidth){
         .kernel = variant->kernel,
         .non_temporal = variant->non_temporal,
         .threads = (uint32_t)team->size,
         .vector_bytes = outcome->loops->vector_bytes,
         .working_set = bytes * peak_elements_named(variant->kernel),
-        .best = moved / (double)outcome->passes[0],
-        .median = moved / (double)outcome->passes[rounds / 2],
-        .worst = moved / (double)outcome->passes[rounds - 1],
+        .best = spread.max,
+        .median = spread.median,
+        .worst = spread.min,
     };
 }
 

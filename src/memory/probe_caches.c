@@ -79,6 +79,16 @@ static void smooth(struct staircase *stairs, const struct peak *peak)
     }
 }
 
+/* The largest working set in which at least half of the loads still hit. */
+static size_t last_point_that_fits(const struct staircase *stairs, size_t step)
+{
+    double half_missing = (step_height(stairs, step) + step_height(stairs, step + 1)) / 2;
+    size_t point = stairs->starts[step];
+    while (point + 1 < stairs->points && stairs->seconds[point + 1] < half_missing)
+        point++;
+    return point;
+}
+
 void find_caches(struct peak *peak, const uint64_t *stated_bytes, size_t stated_levels)
 {
     struct staircase stairs = {.steps = (stated_levels ? stated_levels : USUAL_LEVELS) + 1};
@@ -91,7 +101,7 @@ void find_caches(struct peak *peak, const uint64_t *stated_bytes, size_t stated_
     /* With a step missing, which stated cache is which is unknown. */
     bool matched = stairs.steps == stated_levels + 1;
     for (size_t step = 0; step + 1 < stairs.steps; step++) {
-        uint64_t bytes = peak->latency.items[stairs.starts[step + 1] - 1].bytes;
+        uint64_t bytes = peak->latency.items[last_point_that_fits(&stairs, step)].bytes;
         uint64_t stated = matched ? stated_bytes[step] : 0;
         array_push(&peak->caches, (struct peak_cache){stated && stated < bytes ? stated : bytes,
                                                       stated, step_height(&stairs, step)});

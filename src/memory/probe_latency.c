@@ -10,6 +10,7 @@ enum {
     QUICK_SETTLING_LOADS = 1 << 17,
     SETTLING_LOADS = 1 << 18,
     SWEEPS = 3,
+    QUICKLY_REPEATED = 8 << 20, /* larger sets are slow to settle */
 };
 
 struct line {
@@ -62,10 +63,12 @@ static void run_sweeps(const struct member *member)
 {
     const struct sweep *sweep = member->team->context;
     struct line *lines = (struct line *)member->memory;
-    for (int repeat = 0; repeat < (sweep->quick ? 1 : SWEEPS); repeat++) {
+    for (int repeat = 0; repeat < SWEEPS; repeat++) {
         lines->next = lines;
         size_t count = 1;
         array_each (point, &sweep->peak->latency) {
+            if (repeat && sweep->quick && point->bytes > QUICKLY_REPEATED)
+                break;
             grow_ring(lines, count, point->bytes / sizeof *lines);
             count = point->bytes / sizeof *lines;
             double seconds =
