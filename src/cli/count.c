@@ -24,6 +24,8 @@ static int run(const struct command *command, char **arguments)
          .given = &options.stacks},
         {"only", 0, "FUNC", "count only inside FUNC and what it calls", .text = &options.only},
         PIN_FLAGS(&pins),
+        {"no-virtual-pmu", .help = "do not answer the program's own hardware counters",
+         .given = &options.no_virtual_pmu},
         {"step", .help = "single-step with ptrace: very slow, for checking", .given = &step},
         {0},
     };

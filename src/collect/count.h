@@ -9,6 +9,7 @@
 
 struct count_options {
     char *const *command;           /* argv, ending in NULL */
+    bool no_virtual_pmu;            /* leave the program's own counters to the kernel */
     bool stacks;                    /* record calling contexts */
     const char *only;               /* count only in this function and its callees, or NULL */
     struct memory_evidence *memory; /* if set, gets a cache model's misses; not with the above */

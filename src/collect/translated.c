@@ -13,7 +13,9 @@
 #include "collect/launch.h"
 #include "collect/memory_model_misses.h"
 #include "collect/translated_ledger.h"
+#include "collect/translated_misses.h"
 #include "collect/translated_pin.h"
+#include "collect/translated_pmu.h"
 #include "wire/handover.h"
 
 /* Short programs get their symbols read while they run; long ones are not kept awake. */
@@ -73,8 +75,13 @@ static _Noreturn void start_engine(struct ledger_keeper *keeper, const char *pat
     char *const *argv = options->command;
     struct lineage lineage = {.key = options->pinning.seed, .process = TASK_OF_PROGRAM};
     struct executable executable;
-    struct handover_command command = {
-        &executable, path, argv, environ, list_length(argv), list_length(environ), lineage};
+    struct handover_command command = {.executable = &executable,
+                                       .path = path,
+                                       .argv = argv,
+                                       .envp = environ,
+                                       .argc = list_length(argv),
+                                       .envc = list_length(environ),
+                                       .lineage = lineage};
     uint64_t a[6];
 
     executable_inspect(&executable, AT_FDCWD, path);
@@ -117,6 +124,8 @@ static bool run(struct ledger_keeper *keeper, const char *path, const struct cou
 
     if (!pins_request(&options->pinning, &keeper->ledger->pins, error))
         return false;
+    if (!options->no_virtual_pmu)
+        virtual_pmu_describe(&keeper->ledger->pmu);
     keeper->ledger->starting = 1;
     child = launch_fork(error);
     if (child < 0)

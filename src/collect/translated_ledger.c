@@ -149,7 +149,7 @@ static bool answer(struct ledger_keeper *keeper, int connection)
             channel_send(connection, "", 1, keeper->fds, ENGINE_FD_COUNT);
         } else if (request.kind == REQUEST_FUNCTIONS) {
             send_functions(keeper, connection, &request);
-        } else if (fds[0] >= 0) {
+        } else if (request.kind == REQUEST_KEEP_FILE && fds[0] >= 0) {
             count_builder_offer_file(keeper->builder, fds[0]);
             fds[0] = -1;
         }

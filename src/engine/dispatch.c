@@ -7,6 +7,7 @@
 #include "engine/kernel/emulate.h"
 #include "engine/kernel/signals.h"
 #include "engine/kernel/syscalls.h"
+#include "engine/pmu/counter.h"
 #include "engine/translate/body.h"
 #include "engine/translate/first_tier.h"
 #include "engine/translate/lookup.h"
@@ -78,6 +79,8 @@ static void count_in_engine(struct thread *thread, const struct body *body, int6
     stacks_arrive(thread);
     tick(thread, body->entry->counter, times);
     stacks_settle(thread);
+    if (thread->attachments.count)
+        counters_collect(thread);
 }
 
 /* It is counted first, since a system call may never return. */

@@ -87,7 +87,8 @@ void handover_prepare(const struct handover_command *command, const int fds[ENGI
                                       command->executable->loader_fd,
                                       previous_record,
                                       0,
-                                      command->lineage};
+                                      command->lineage,
+                                      command->attachments};
     const int inherited[] = {handover.ledger_fd, handover.zydis_fd, handover.program_fd,
                              handover.loader_fd};
     const char **argv = memory;

@@ -10,6 +10,7 @@
 #include <sys/un.h>
 
 #include "wire/pin.h"
+#include "wire/virtual_pmu.h"
 
 #define EXTENT_SIZE (UINT64_C(64) << 20)
 #define MAX_EXTENTS 65536
@@ -25,10 +26,10 @@ struct engine_options {
     bool stacks, only;
     uint32_t cache_lines[3]; /* of each level of the cache model */
     bool addresses;          /* go through that model: see misses.h */
-    bool eager;     /* recompile after a few runs */
-    bool never_hot; /* never recompile */
-    bool baseline;  /* assume the oldest x86-64 */
-    bool trace;     /* print each translation */
+    bool eager;              /* recompile after a few runs */
+    bool never_hot;          /* never recompile */
+    bool baseline;           /* assume the oldest x86-64 */
+    bool trace;              /* print each translation */
 };
 
 enum origin_kind {
@@ -46,8 +47,9 @@ struct code_origin {
 
 enum request_kind {
     REQUEST_ENGINE,
-    REQUEST_KEEP_FILE, /* comes with a descriptor */
-    REQUEST_FUNCTIONS, /* is answered with a file of struct function_start */
+    REQUEST_KEEP_FILE,    /* comes with a descriptor */
+    REQUEST_KEEP_REGIONS, /* comes with the descriptor of libtare's segment */
+    REQUEST_FUNCTIONS,    /* is answered with a file of struct function_start */
 };
 
 /* The one message that an engine sends on a connection to tare. It ends with its path. */
@@ -80,6 +82,7 @@ struct ledger {
     _Atomic uint32_t extents_used; /* no extent from here on was ever claimed */
     _Atomic uint8_t extents[MAX_EXTENTS];
     struct pin_ledger pins;
+    struct virtual_pmu pmu;
 };
 
 #endif

@@ -159,7 +159,7 @@ struct source *source_of_file(int fd, uint64_t start, uint64_t file_offset)
             return source;
     descriptor_path(fd, path, sizeof path);
     if (!is_system_file(path))
-        request_keep_file(fd);
+        request_keep(REQUEST_KEEP_FILE, fd);
     return source_new(&origin, path);
 }
 

@@ -49,10 +49,10 @@ bool request_engine(int fds[ENGINE_FD_COUNT])
     return ask(&(struct request){.kind = REQUEST_ENGINE}, fds, ENGINE_FD_COUNT);
 }
 
-void request_keep_file(int fd)
+void request_keep(enum request_kind kind, int fd)
 {
-    int connection =
-        send_request(&(struct request){.kind = REQUEST_KEEP_FILE}, &fd, 1, SOCK_NONBLOCK);
+    int connection = send_request(&(struct request){.kind = kind}, &fd, 1,
+                                  kind == REQUEST_KEEP_FILE ? SOCK_NONBLOCK : 0);
 
     if (connection >= 0)
         sys(close, connection);

@@ -9,8 +9,8 @@
 /* Asks tare for the descriptors that start an engine. False if it is gone or out of reach. */
 bool request_engine(int fds[ENGINE_FD_COUNT]);
 
-/* Hands tare a mapped file, in case it is deleted before tare has read its names. */
-void request_keep_file(int fd);
+/* Hands tare a file, which may be gone by the time that tare wants to read it. */
+void request_keep(enum request_kind kind, int fd);
 
 /* The table of a mapped file's functions. Never NULL, but it may be empty. */
 const struct function_start *request_functions(const struct code_origin *origin, const char *path,

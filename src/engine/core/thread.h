@@ -8,6 +8,7 @@
 #include "engine/core/layout.h"
 #include "engine/core/runtime.h"
 #include "wire/pin.h"
+#include "wire/virtual_pmu.h"
 
 enum reg {
     RAX,
@@ -26,16 +27,6 @@ enum reg {
     R13,
     R14,
     R15
-};
-
-/* What the translator knows exactly. */
-enum event {
-    EVENT_INSTRUCTIONS,
-    EVENT_BRANCHES,
-    EVENT_CONDITIONAL_BRANCHES,
-    EVENT_LOADS,
-    EVENT_STORES,
-    EVENT_COUNT
 };
 
 #define TOTAL_LANES 4U
@@ -78,6 +69,7 @@ struct thread {
     volatile bool in_helper, wants_engine, stepping;
 
     uint64_t totals[EVENT_COUNT][TOTAL_LANES];
+    uint64_t totals_collected[EVENT_COUNT]; /* by its virtual counters */
     uint64_t inside_chosen;
     struct call_frame *frames, *frame; /* see stacks.h */
     uint64_t total_credited, signal_stack_shift;
@@ -107,6 +99,7 @@ struct thread {
     struct lineage lineage;
     int64_t uncounted_wait; /* see pin/waits.c */
 
+    struct attachments attachments;
     void *exec_memory;
     uint64_t exec_memory_size;
 };

@@ -8,6 +8,7 @@
 #include "engine/kernel/program_memory.h"
 #include "engine/kernel/signals.h"
 #include "engine/kernel/syscalls.h"
+#include "engine/pmu/counter.h"
 #include "engine/translate/rseq.h"
 #include "engine/translate/world.h"
 
@@ -79,6 +80,7 @@ static long fork_process(struct thread *thread, struct clone_request *request)
         thread->vforked = false;
         thread->postponed.si_signo = 0;
         thread_become_only(thread);
+        counters_pass_on(thread, false);
         if (request->flags & CLONE_CLEAR_SIGHAND)
             signals_reset_handlers(process);
         if (request->sp)
@@ -132,6 +134,8 @@ static struct thread *thread_like(const struct thread *parent, const struct clon
     child->lineage = parent->lineage;
     if (child->vforked)
         child->signal_stack = parent->signal_stack;
+    child->attachments = parent->attachments;
+    counters_pass_on(child, request->flags & CLONE_THREAD);
     child->pc = parent->pc;
     child->flags = parent->flags;
     memcpy(child->registers, parent->registers, sizeof child->registers);

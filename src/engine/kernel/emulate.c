@@ -3,6 +3,7 @@
 #include "engine/core/switch.h"
 #include "engine/kernel/signals.h"
 #include "engine/pin/pin.h"
+#include "engine/pmu/pmu.h"
 
 bool is_emulated(ZydisMnemonic mnemonic)
 {
@@ -13,7 +14,8 @@ static bool emulate_rdpmc(struct thread *thread)
 {
     uint64_t value = 0;
 
-    if (!guarded_rdpmc((uint32_t)thread->registers[RCX], &value)) {
+    if (!pmu_read_counter((uint32_t)thread->registers[RCX], &value) &&
+        !guarded_rdpmc((uint32_t)thread->registers[RCX], &value)) {
         raise_fault(thread, SIGSEGV, SI_KERNEL, 0);
         return false;
     }

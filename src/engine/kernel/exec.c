@@ -65,6 +65,7 @@ static long read_command(struct exec *exec)
         format_text(exec->path, sizeof exec->path, "/dev/fd/%d%s%s", directory, given[0] ? "/" : "",
                     given);
     exec->command.executable = &exec->executable;
+    exec->command.attachments = exec->call->thread->attachments;
     exec->command.path = exec->path;
     exec->command.lineage = exec->call->thread->lineage;
     exec->command.argv = (char **)arguments[1];

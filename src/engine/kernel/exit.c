@@ -4,6 +4,8 @@
 #include "engine/core/switch.h"
 #include "engine/kernel/signals.h"
 #include "engine/kernel/syscalls.h"
+#include "engine/pmu/counter.h"
+#include "engine/pmu/event.h"
 #include "engine/translate/body.h"
 #include "engine/translate/world.h"
 
@@ -27,7 +29,8 @@ static void finish_record_if_last(void)
 static void end_threads_of(const struct process *process)
 {
     for (struct thread *thread = threads; thread; thread = thread->next)
-        if (thread->process == process) {
+        if (thread->alive && thread->process == process) {
+            counters_collect(thread);
             thread->alive = false;
             thread->in_cache = false;
         }
@@ -53,6 +56,7 @@ static void end_process(struct thread *thread)
         world_stop();
     thread->process->ending = true;
     end_threads_of(thread->process);
+    events_end_process(thread->process->pid);
     if (shared)
         engine_unlock();
 }

@@ -7,6 +7,7 @@
 #include "engine/core/mappings.h"
 #include "engine/kernel/syscalls.h"
 #include "engine/pin/pin.h"
+#include "engine/pmu/event.h"
 #include "engine/translate/lookup.h"
 #include "engine/translate/pages.h"
 #include "engine/translate/rseq.h"
@@ -55,6 +56,12 @@ static void vacate(uint64_t start, uint64_t end)
                 start);
     pages_invalidate(start, end);
     rseq_forget(start, end);
+}
+
+static void unmapped(uint64_t start, uint64_t end)
+{
+    mappings_remove(start, end);
+    events_drop_mappings(start, end);
 }
 
 /* The engine has to read code, which some processors can otherwise forbid. */
@@ -134,7 +141,7 @@ long handle_munmap(struct call *call)
     vacate(start, end);
     result = make(call);
     if (result == 0)
-        mappings_remove(start, end);
+        unmapped(start, end);
     engine_unlock();
     return result;
 }

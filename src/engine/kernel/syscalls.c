@@ -7,6 +7,8 @@
 #include "engine/core/mappings.h"
 #include "engine/kernel/program_memory.h"
 #include "engine/pin/pin.h"
+#include "engine/pmu/event.h"
+#include "engine/pmu/pmu.h"
 #include "engine/translate/pages.h"
 #include "engine/translate/rseq.h"
 
@@ -131,6 +133,10 @@ static long (*handler_of(long number))(struct call *)
         return handle_path;
     case SYS_arch_prctl:
         return handle_arch_prctl;
+    case SYS_perf_event_open:
+        return handle_perf_event_open;
+    case SYS_memfd_create:
+        return handle_memfd_create;
     case SYS_rseq:
         return handle_rseq;
     case SYS_ptrace:
@@ -143,7 +149,10 @@ static long (*handler_of(long number))(struct call *)
 long perform_call(struct call *call)
 {
     long (*handler)(struct call *) = handler_of(call->number);
+    long result;
 
+    if (event_references && pmu_takes_call(call, &result))
+        return result;
     return handler ? handler(call) : pass_on(call);
 }
 

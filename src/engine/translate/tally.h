@@ -11,7 +11,7 @@ struct amounts {
     int32_t of[EVENT_COUNT];
 };
 
-/* A bit for each enum event that has running totals. It changes only just before a flush. */
+/* A bit for each enum exact_event that has running totals. It changes only just before a flush. */
 extern unsigned tallied_events;
 
 struct amounts amounts_of(struct run_size size, enum run_ending ending);
@@ -38,7 +38,7 @@ void emit_count(uint32_t counter);
 void emit_count_r11(uint32_t counter);
 
 /* Exact whenever the thread is settled, or about to enter a block or a unit. */
-static inline uint64_t thread_total(const struct thread *thread, enum event event)
+static inline uint64_t thread_total(const struct thread *thread, enum exact_event event)
 {
     uint64_t sum = 0;
 
