@@ -13,7 +13,6 @@
 #include "collect/launch.h"
 #include "collect/memory_model_misses.h"
 #include "collect/translated_ledger.h"
-#include "collect/translated_misses.h"
 #include "collect/translated_pin.h"
 #include "collect/translated_pmu.h"
 #include "wire/handover.h"
