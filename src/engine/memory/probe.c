@@ -230,8 +230,7 @@ void emit_probes(const struct cursor *cursor, struct shape shape)
             emit_gather(site_new(cursor, SITE_GATHER, operands, operand), operands);
         else if (needs_probe(&operand))
             emit_filtered(site_new(cursor, SITE_PLAIN, operands, operand), operand,
-                          operands->short_addresses,
-                          (cursor->flags & MARK_LENT) || shape.wants_r10_r11);
+                          operands->short_addresses, cursor->r10_r11_busy);
     }
     forget(operands->written);
 }

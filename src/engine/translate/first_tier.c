@@ -121,7 +121,7 @@ static void emit_ending(const struct cursor *cursor, struct shape last)
 static void emit_body(struct body *body, const struct listing *listing)
 {
     struct shape last = listing->shapes[listing->count - 1];
-    struct cursor cursor = {&body->node, 0, MARK_COUNTED};
+    struct cursor cursor = {&body->node, 0, MARK_COUNTED, body->wants_r10_r11};
     unsigned plain = listing->count - is_branch(last.operation);
 
     if (has_target(body)) {

@@ -124,7 +124,7 @@ static void emit_call(struct region_node *node, const struct region_exit *exit)
 
 static void emit_node(struct region_node *node)
 {
-    struct cursor cursor = {node_in_unit(node), 0, node->lent ? MARK_LENT : 0};
+    struct cursor cursor = {node_in_unit(node), 0, node->lent ? MARK_LENT : 0, node->must_lend};
     const struct region_exit *last = &node->exits[can_fall(node->body) ? FALL : TAKEN];
     bool leaves_at_once = is_call(node->body) || !last->block;
     unsigned condition = CONDITION_ALWAYS;

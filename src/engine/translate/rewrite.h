@@ -10,7 +10,8 @@
 struct cursor {
     const struct node *node;
     unsigned offset;
-    unsigned flags; /* of its mark */
+    unsigned flags;    /* of its mark */
+    bool r10_r11_busy; /* they hold the program's values, even if its mark does not say so */
 };
 
 /* Any instruction that is not a branch. Moves the cursor on, and returns the end of the copy. */
