@@ -17,7 +17,9 @@ int main(int argc, char **argv)
     struct sock_filter filter[] = {
         BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
         REFUSE(SYS_perf_event_open),
+#ifndef ALLOW_PTRACE
         REFUSE(SYS_ptrace),
+#endif
         REFUSE(SYS_personality),
         BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
     };
