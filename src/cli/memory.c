@@ -78,8 +78,8 @@ static bool run_through_model(const struct request *request, struct profile *pro
                    ? memory_model_run(&options, profile, &evidence, error)
                    : fail(error, "the latency curve shows no cache to model; run tare peak again");
     memory_counters_stop(counters, evidence.seconds);
-    context->why_absent = "the first run was cut short, so the model never ran; let it finish";
-    if (ran && evidence.modelled)
+    context->why_absent = "the cache model never saw the program run; see the warnings";
+    if (ran && evidence.modelled && evidence.footprint_bytes)
         context->streaming = memory_from_model(profile, &evidence);
     memory_evidence_free(&evidence);
     return ran;

@@ -42,7 +42,7 @@ double memory_from_model(struct profile *profile, const struct memory_evidence *
     profile_set_total(profile, "memory_write_bytes",
                       figure_count(total->write_bytes, SOURCE_MODEL));
     profile_set_total(profile, "memory_bandwidth", bandwidth_of(total, evidence->seconds));
-    profile_set_total(profile, "memory_footprint_bytes",
+    profile_set_total(profile, "footprint_bytes",
                       figure_count(evidence->footprint_bytes, SOURCE_MODEL));
 
     struct memory_use *use = &profile->memory;

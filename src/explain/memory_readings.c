@@ -80,11 +80,20 @@ static struct figure whole_bytes(struct figure bytes)
     return bytes.missing ? bytes : figure_count((uint64_t)bytes.value, bytes.source);
 }
 
+/* Every real run stalls and reads a little. */
+static bool cannot_be_zero(const char *name)
+{
+    return strcmp(name, "memory_stall_high") == 0 ||
+           (strstr(name, "_bytes") && !strstr(name, "write"));
+}
+
 static void add_metrics(struct profile *profile, struct span whole)
 {
     array_each (name, &whole.readings->metrics) {
         struct figure figure = metric(whole, *name);
-        if (strstr(*name, "_bytes"))
+        if (!figure.missing && figure.value == 0 && cannot_be_zero(*name))
+            figure = figure_missing("its event counts nothing on this machine; see tare doctor");
+        else if (strstr(*name, "_bytes"))
             figure = whole_bytes(figure);
         else
             figure.value = MIN(figure.value, 1);

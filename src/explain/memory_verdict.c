@@ -4,6 +4,8 @@
 
 /* Below this stall, memory is not what to work on. */
 static const double notable_stall = 0.2;
+/* Bounds further apart than this decide nothing. */
+static const double widest_range = 0.8;
 /* From this share of the peak, requests queue up, and hiding their latency gains little. */
 static const double saturation = 0.6;
 /* Beyond this, the peak's own noise does not explain traffic above it. */
@@ -58,7 +60,8 @@ static enum memory_verdict judge(const struct profile *profile, double streaming
 {
     double stall = value_or(profile, "memory_stall", -1);
     double share = value_or(profile, "memory_peak_share", -1);
-    if (stall < 0)
+    const struct figure *figure = profile_total(profile, "memory_stall");
+    if (stall < 0 || (figure->range == RANGE_BOUNDS && figure->high - figure->low > widest_range))
         return VERDICT_UNKNOWN;
     if (stall < notable_stall)
         return VERDICT_NEITHER;

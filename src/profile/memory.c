@@ -16,6 +16,11 @@ const char *traffic_scope_name(enum traffic_scope scope)
     return names[scope];
 }
 
+bool memory_cost_is_timed(const struct memory_cost *cost)
+{
+    return !cost->stall.missing || cost->stalled_seconds > 0;
+}
+
 uint64_t memory_cost_key(const struct memory_cost *cost)
 {
     double nanoseconds = cost->stalled_seconds * 1e9;

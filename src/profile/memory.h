@@ -56,6 +56,8 @@ struct memory_use {
 /* As in JSON; NULL for VERDICT_UNKNOWN. */
 const char *memory_verdict_name(enum memory_verdict verdict);
 const char *traffic_scope_name(enum traffic_scope scope);
+/* False where no sample fell: then 0 stalled seconds would be a guess. */
+bool memory_cost_is_timed(const struct memory_cost *cost);
 /* Smallest for the most stalled; among those that never stalled, for the most traffic. */
 uint64_t memory_cost_key(const struct memory_cost *cost);
 void memory_use_free(struct memory_use *use);

@@ -7,7 +7,8 @@ void memory_cost_json(struct json *json, const struct memory_use *use,
                       const struct memory_cost *cost)
 {
     json_figure(json, "memory_stall", &cost->stall);
-    json_double(json, "memory_stall_seconds", cost->stalled_seconds);
+    if (memory_cost_is_timed(cost))
+        json_double(json, "memory_stall_seconds", cost->stalled_seconds);
     if (use->modelled) {
         json_count(json, "memory_read_bytes", cost->read_bytes);
         json_count(json, "memory_write_bytes", cost->write_bytes);
@@ -91,7 +92,7 @@ void memory_csv(struct csv *csv, const struct profile *profile, size_t top)
         csv_text(csv, function->file);
         csv_text(csv, function->id);
         write_known(csv, profile->sampling.measures_time && !seconds.missing, seconds.value);
-        csv_double(csv, cost->stalled_seconds);
+        write_known(csv, memory_cost_is_timed(cost), cost->stalled_seconds);
         write_known(csv, !cost->stall.missing, cost->stall.value);
         write_known(csv, !cost->stall.missing, cost->stall.low);
         write_known(csv, !cost->stall.missing, cost->stall.high);

@@ -62,7 +62,7 @@ static void write_row(struct json *json, const struct memory_use *use, const cha
     json_begin_array(json, NULL);
     html_data_text(json, NULL, name);
     html_data_text(json, NULL, owner);
-    json_double(json, NULL, 1000 * cost->stalled_seconds);
+    json_double(json, NULL, memory_cost_is_timed(cost) ? 1000 * cost->stalled_seconds : NAN);
     if (use->modelled) {
         json_double(json, NULL, cost->stall.missing ? NAN : cost->stall.value);
         json_text(json, NULL, stall_range_text(&arena, &cost->stall));

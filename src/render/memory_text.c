@@ -19,7 +19,7 @@ static const struct {
 } shown_totals[] = {
     {"memory_read_bytes", "read", false},
     {"memory_write_bytes", "written", false},
-    {"memory_footprint_bytes", "footprint", false},
+    {"footprint_bytes", "footprint", false},
     {"memory_stall_low", "stalled, narrow definition", true},
     {"memory_stall_high", "stalled, wide definition", true},
     {"load_buffer_full_share", "load buffer full", true},
@@ -94,7 +94,7 @@ static void print_chart(const struct terminal *terminal, const struct memory_use
 static void add_cost(struct table *table, const struct memory_use *use,
                      const struct memory_cost *cost)
 {
-    table_add(table, time_text(cost->stalled_seconds).text);
+    table_add(table, memory_cost_is_timed(cost) ? time_text(cost->stalled_seconds).text : "-");
     if (!use->modelled)
         return;
     table_add(table, cost->stall.missing ? "-" : share_text(cost->stall.value).text);
@@ -123,8 +123,43 @@ static struct table cost_table(struct column columns[COST_COLUMNS + 2], bool mod
     return (struct table){columns, count, .cells = {0}};
 }
 
+/* What a row must exceed, in stall or in traffic, to be listed. */
+struct cutoff {
+    double stalled_seconds, bytes;
+};
+
+static double bytes_of(const struct memory_cost *cost)
+{
+    return (double)cost->read_bytes + (double)cost->write_bytes;
+}
+
+/* The summary after a run leaves out the loader's crumbs. */
+static struct cutoff cutoff_for(const struct memory_use *use, const struct report_options *options)
+{
+    double share = options->brief && options->top ? 0.005 : 0;
+    struct cutoff cutoff = {0};
+    array_each (cost, &use->functions) {
+        cutoff.stalled_seconds += share * cost->stalled_seconds;
+        cutoff.bytes += share * bytes_of(cost);
+    }
+    return cutoff;
+}
+
+static bool is_above(struct cutoff cutoff, const struct memory_cost *cost)
+{
+    return cost->stalled_seconds > cutoff.stalled_seconds || bytes_of(cost) > cutoff.bytes;
+}
+
+static void finish_unless_empty(struct table *table, const struct terminal *terminal)
+{
+    if (!table->cells.count)
+        return;
+    fputc('\n', terminal->out);
+    table_finish(table, terminal);
+}
+
 static void print_functions(const struct terminal *terminal, const struct profile *profile,
-                            size_t top)
+                            size_t top, struct cutoff cutoff)
 {
     const struct memory_use *use = &profile->memory;
     struct column columns[COST_COLUMNS + 2];
@@ -132,32 +167,31 @@ static void print_functions(const struct terminal *terminal, const struct profil
     rank_array ranks = memory_ranks(profile, top);
     array_each (rank, &ranks) {
         const struct profile_function *function = &profile->functions.items[rank->index];
+        if (!is_above(cutoff, &use->functions.items[rank->index]))
+            continue;
         add_cost(&table, use, &use->functions.items[rank->index]);
         table_add(&table, function->name);
         table_add(&table, profile_module_name(&profile->modules.items[function->module]));
     }
-    if (ranks.count) {
-        fputc('\n', terminal->out);
-        table_finish(&table, terminal);
-    }
+    finish_unless_empty(&table, terminal);
     array_free(&ranks);
 }
 
-static void print_lines(const struct terminal *terminal, const struct profile *profile, size_t top)
+static void print_lines(const struct terminal *terminal, const struct profile *profile, size_t top,
+                        struct cutoff cutoff)
 {
     const struct memory_use *use = &profile->memory;
     struct column columns[COST_COLUMNS + 2];
     struct table table = cost_table(columns, use->modelled, "line", "function");
     for (size_t i = 0; i < use->lines.count && (!top || i < top); i++) {
         const struct memory_line *line = &use->lines.items[i];
+        if (!is_above(cutoff, &line->cost))
+            continue;
         add_cost(&table, use, &line->cost);
         table_add(&table, memory_line_name(&table.arena, line));
         table_add(&table, profile->functions.items[line->function].name);
     }
-    if (use->lines.count) {
-        fputc('\n', terminal->out);
-        table_finish(&table, terminal);
-    }
+    finish_unless_empty(&table, terminal);
 }
 
 void memory_text(const struct terminal *terminal, const struct profile *profile,
@@ -176,6 +210,8 @@ void memory_text(const struct terminal *terminal, const struct profile *profile,
     }
     fputc('\n', terminal->out);
     (options->brief ? print_brief_totals : totals_text)(terminal, profile);
-    print_functions(terminal, profile, options->top);
-    print_lines(terminal, profile, options->brief && options->top ? BRIEF_LINES : options->top);
+    struct cutoff cutoff = cutoff_for(use, options);
+    print_functions(terminal, profile, options->top, cutoff);
+    print_lines(terminal, profile, options->brief && options->top ? BRIEF_LINES : options->top,
+                cutoff);
 }

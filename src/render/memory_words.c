@@ -94,7 +94,7 @@ static const char *verdict_clause(const struct profile *profile)
         return ": bound by latency, not bandwidth";
     case VERDICT_BANDWIDTH:
         return share && share->value < 0.5
-                   ? "; but it stalls where it streams: bound by bandwidth there, not latency"
+                   ? ", but stalls in streams: bound by bandwidth, not latency"
                    : ": bound by bandwidth, not latency";
     default:
         return "";
@@ -117,6 +117,8 @@ const char *memory_answer(struct arena *arena, const struct profile *profile)
 
 const char *memory_method(const struct profile *profile)
 {
+    if (!profile->memory.modelled && profile->partial)
+        return "The measurement was cut short.";
     return profile->memory.modelled
                ? "The command ran twice: natively for time, then through a cache model."
                : "The command ran once, natively.";
