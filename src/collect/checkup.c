@@ -65,7 +65,7 @@ static void try_uncore(struct checkup *checkup)
     size_t index;
 
     for (size_t i = 0; i < LENGTH(names); i++)
-        set_add(&set, (struct listed_event){names[i], false}, &index, &error);
+        set_add(&set, (struct listed_event){.text = names[i]}, &index, &error);
     set_open(&set, NULL, 0, false);
     array_each (event, &set.events)
         if (event == set.events.items || event->resolved.parts.count) {
@@ -92,7 +92,6 @@ static int try_ptrace(void)
 
 static bool try_translator(struct error *error)
 {
-#if defined(TARE_HAS_TRANSLATOR) && defined(__x86_64__)
     char *const command[] = {"/bin/sh", "-c", ":", NULL};
     struct profile profile;
 
@@ -104,9 +103,6 @@ static bool try_translator(struct error *error)
               profile.exit_status));
     profile_free(&profile);
     return works;
-#else
-    return fail(error, "the translator runs only on x86-64; use tare stat, or tare count --step");
-#endif
 }
 
 void checkup_run(struct checkup *checkup)

@@ -59,7 +59,7 @@ static void try_event(struct event_survey *survey, struct surveyed_event *event)
     struct error error;
     size_t index;
 
-    if (set_add(&one, (struct listed_event){event->name, false}, &index, &error)) {
+    if (set_add(&one, (struct listed_event){.text = event->name}, &index, &error)) {
         const struct set_event *tried = &one.events.items[index];
         if (!survey->model)
             set_open(&one, &(pid_t){0}, 1, false);

@@ -194,12 +194,24 @@ static bool run_once(struct run *run, struct error *error)
            (run->profile->stat.runs || check_something_counts(run->plan, true, error));
 }
 
+/* The nominal frequency is of interest only as part of a metric that could be had. */
+static bool is_shown(const struct stat_plan *plan, const struct quantity *quantity)
+{
+    array_each (metric, &plan->quantities)
+        array_each (operand, &metric->operands)
+            if (&plan->quantities.items[*operand] == quantity && !metric->figure.missing)
+                return true;
+    return quantity->asked || strcmp(quantity->name, NOMINAL_HZ) != 0;
+}
+
 /* Until the last run, a total holds the latest figure that was had, with the least coverage. */
 static void add_run(struct run *run)
 {
     array_each (quantity, &run->plan->quantities) {
         const struct figure *earlier = profile_total(run->profile, quantity->name);
         struct figure figure = quantity->figure;
+        if (!is_shown(run->plan, quantity))
+            continue;
         if (!figure.missing)
             array_push(&series_of(run, quantity)->runs, figure.value);
         if (earlier && !figure.missing)
@@ -213,12 +225,12 @@ static void add_run(struct run *run)
 static void summarise(struct profile *profile, const struct stat_series *series)
 {
     size_t count = series->runs.count;
-    struct figure figure = *profile_total(profile, series->name);
 
     if (count && count < profile->stat.runs)
         profile_warn(profile, "%s could be had in only %zu of the runs", series->name, count);
     if (count < 2)
         return;
+    struct figure figure = *profile_total(profile, series->name);
     double *sorted =
         memcpy(xcalloc(count, sizeof *sorted), series->runs.items, count * sizeof *sorted);
     struct spread spread = spread_of(sorted, count);

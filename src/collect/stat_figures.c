@@ -78,6 +78,27 @@ static struct figure metric_figure(const struct stat_plan *plan, const struct qu
     return result.missing ? figure_missing(result.missing) : result;
 }
 
+/* Resource usage also has the moments before exec, and lacks children that nobody waited for. So
+ * it only divides the counted time between the two modes. */
+static struct figure usage_part(struct stat_plan *plan, const struct usage *from,
+                                const struct usage *to, enum usage_item item, bool last_interval)
+{
+    struct figure figure = usage_figure(from, to, item);
+    double both = usage_figure(from, to, USAGE_USER_SECONDS).value +
+                  usage_figure(from, to, USAGE_SYSTEM_SECONDS).value;
+
+    if ((item != USAGE_USER_SECONDS && item != USAGE_SYSTEM_SECONDS) || both <= 0)
+        return figure;
+    array_each (cpu, &plan->quantities) {
+        if (cpu->usage != USAGE_CPU_SECONDS)
+            continue;
+        struct figure counted = event_figure(plan, cpu->event, last_interval);
+        if (!counted.missing)
+            figure.value *= counted.value / both;
+    }
+    return figure;
+}
+
 void plan_evaluate(struct stat_plan *plan, const struct usage *from, const struct usage *to,
                    bool last_interval)
 {
@@ -92,6 +113,6 @@ void plan_evaluate(struct stat_plan *plan, const struct usage *from, const struc
         else if (quantity->usage == USAGE_NONE && !figure->value && !figure->missing)
             *figure = nominal_figure(&plan->machine);
         if (quantity->usage != USAGE_NONE && (quantity->event == NO_EVENT || figure->missing))
-            *figure = usage_figure(from, to, quantity->usage);
+            *figure = usage_part(plan, from, to, quantity->usage, last_interval);
     }
 }

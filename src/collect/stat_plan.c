@@ -3,7 +3,7 @@
 #include <ctype.h>
 #include <string.h>
 
-#define USUAL_EVENTS "instructions,cycles,branches,branch_misses,migrations"
+#define USUAL_EVENTS "instructions,cycles,branches,branch_misses"
 
 struct planner {
     struct stat_plan *plan;
@@ -64,7 +64,7 @@ static bool add_operands(struct planner *p, struct quantity *metric)
         return blame(p, metric->formula_text, formula->position);
     }
     array_each (name, &formula->names) {
-        if (!add_named(p, (struct listed_event){name->text, false}))
+        if (!add_named(p, (struct listed_event){.text = name->text}))
             return blame(p, metric->formula_text, name->position);
         array_push(&metric->operands, p->index);
     }
@@ -110,7 +110,9 @@ static bool add_named(struct planner *p, struct listed_event listed)
     const struct catalog_row *metric = catalog_find(ROW_METRIC, NULL, listed.text);
     enum usage_item item = usage_named(listed.text);
 
-    if (!listed.joins_previous && find(p, listed.text))
+    if (listed.in_braces)
+        return add_event(p, listed);
+    if (find(p, listed.text))
         return true;
     if (metric)
         return add_known_metric(p, metric->name);
@@ -193,6 +195,8 @@ bool plan_make(struct stat_plan *plan, struct stat_options *options, struct erro
         add_list(&p, USUAL_EVENTS, false);
     for (enum usage_item item = 0; item <= USAGE_MAX_RSS_BYTES; item++)
         add_list(&p, usage_name(item), false);
+    if (!options->events.count)
+        add_list(&p, "migrations", false);
     array_each (metric, &options->metrics)
         if (!add_own_metric(&p, *metric))
             return false;

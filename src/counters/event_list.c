@@ -23,7 +23,8 @@ static const char *take_event(event_list *list, const char **next, struct arena 
         trimmed--;
     if (!trimmed)
         return "expected an event";
-    array_push(list, (struct listed_event){arena_text(arena, *next, trimmed), joins});
+    array_push(list,
+               (struct listed_event){arena_text(arena, *next, trimmed), joins, .in_braces = false});
     *next += length;
     return NULL;
 }
@@ -37,6 +38,7 @@ static const char *take_group(event_list *list, const char **next, struct arena 
         const char *problem = take_event(list, next, arena, list->count > first);
         if (problem)
             return problem;
+        array_last(list)->in_braces = true;
     } while (**next == ',');
     if (**next != '}')
         return "expected '}'";

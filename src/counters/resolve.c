@@ -70,6 +70,14 @@ static void resolve_uncore(struct resolver *r, const char *name)
               "intel-uncore, amd-uncore or arm-cmn, or see: tare events";
 }
 
+/* The kernel would count these, and always get 0. */
+static bool happens_only_in_kernel(const struct event *event)
+{
+    return event->attr.type == PERF_TYPE_SOFTWARE && event->attr.exclude_kernel &&
+           (event->attr.config == PERF_COUNT_SW_CONTEXT_SWITCHES ||
+            event->attr.config == PERF_COUNT_SW_CPU_MIGRATIONS);
+}
+
 static bool resolve_portable(struct resolver *r, const char *text)
 {
     const struct catalog_row *row = catalog_event(arena_text(r->arena, text, strcspn(text, ":")));
@@ -85,6 +93,8 @@ static bool resolve_portable(struct resolver *r, const char *text)
             resolve_uncore(r, row->name);
         else if (result)
             set_missing(r, &event, result);
+        else if (happens_only_in_kernel(&event))
+            r->resolved->missing = "it happens only in kernel mode; leave out :u";
         else
             add_part(r, event, -1);
         /* A raw code means something else on another kind of core. */

@@ -29,6 +29,7 @@ bool event_resolve(const struct machine *machine, const char *text, struct arena
 struct listed_event {
     const char *text;
     bool joins_previous; /* the two are in one pair of braces */
+    bool in_braces;
 };
 
 typedef ARRAY(struct listed_event) event_list;

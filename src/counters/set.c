@@ -11,8 +11,7 @@ bool set_add(struct counter_set *set, struct listed_event listed, size_t *index,
 
     if (!event_resolve(set->machine, listed.text, &set->arena, &event.resolved, error))
         return false;
-    for (*index = listed.joins_previous ? set->events.count : 0; *index < set->events.count;
-         ++*index)
+    for (*index = listed.in_braces ? set->events.count : 0; *index < set->events.count; ++*index)
         if (strcmp(set->events.items[*index].resolved.name, event.resolved.name) == 0) {
             array_free(&event.resolved.parts);
             return true;

@@ -181,7 +181,7 @@ static struct check check_ptrace(const struct doctor *d)
     const struct checkup *checkup = d->checkup;
 
     if (!checkup->ptrace_error)
-        return fine("tare count --step works, and so does sampling with no counters");
+        return fine("it is allowed, for single-stepping and for sampling with no counters");
     if (checkup->ptrace_scope > 1)
         return faulty(
             arena_printf(d->arena, "kernel.yama.ptrace_scope is %ld", checkup->ptrace_scope),
@@ -217,7 +217,7 @@ static const char *summary_of(const struct doctor *d)
             : "Hardware counters do not work here, but the kernel's counters do";
 
     return arena_printf(d->arena, "%s. Exact counts %s.", counters,
-                        d->checkup->translates ? "work: use tare count" : "need tare count --step");
+                        d->checkup->translates ? "work: use tare count" : "do not work");
 }
 
 void diagnose(struct diagnosis *diagnosis, const struct checkup *checkup)

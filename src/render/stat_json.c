@@ -36,7 +36,8 @@ void stat_json(struct json *json, const struct stat_record *record)
     json_count(json, "runs", record->runs);
     json_begin_object(json, "series");
     array_each (series, &record->series)
-        write_series(json, series);
+        if (series->runs.count)
+            write_series(json, series);
     json_end_object(json);
     if (record->interval_ends.count)
         write_intervals(json, record);

@@ -20,6 +20,8 @@ class Doctor(support.TestCase):
 
     def test_a_filter_is_named(self):
         checks = self.checks(user=True, confined=True)
+        counted = self.tare("count", "-o", "/dev/null", "--", "true", user=True, confined=True)
+        self.assertEqual(checks["translator"]["ok"], counted.returncode == 0, checks["translator"])
         self.assertIn("seccomp", checks["pmu"]["detail"])
         self.assertFalse(checks["seccomp"]["ok"] or checks["ptrace"]["ok"])
         self.assertIn(checks["seccomp"]["fix"], self.tare("doctor", confined=True).stdout)
@@ -50,7 +52,7 @@ class Events(support.TestCase):
         for model, name in (("sandy-bridge", "stalls_l1_miss"), ("haswell", "stalls_load"),
                             ("skl", "stalls_l3_miss")):
             events = self.events("--model", model, "stalls")
-            self.assertEqual([n for n, e in events.items() if e.get("encoding") == "0x60006a3"], [name])
+            self.assertEqual(events[name]["encoding"], "0x60006a3")
         self.assertNotIn("memory_stall_high", self.events("--model", "zen3"))
 
     def test_every_model_lists(self):

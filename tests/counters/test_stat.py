@@ -46,6 +46,9 @@ class Counting(StatCase):
         counted = self.stat("-e", "cycles,page-faults", "--", "true", confined=True)
         self.assertGreater(counted.total("page_faults"), 0)
 
+    def test_what_could_only_be_zero_is_refused(self):
+        self.assert_one_error(self.tare("stat", "-e", "cs:u", "--", "true"), 125, "kernel mode")
+
     def test_statuses_and_streams_are_the_programs(self):
         counted = self.stat("--", "sh", "-c", "cat; exit 3", input="text", status=3)
         self.assertEqual((counted.stdout, counted.report["exit"]), ("text", 3))

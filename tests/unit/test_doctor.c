@@ -21,6 +21,11 @@ static struct checkup healthy(void)
     return checkup;
 }
 
+static void assert_contains(const char *text, const char *part)
+{
+    assert_string_equal(strstr(text, part) ? part : text, part);
+}
+
 /* `fix` is NULL if the check should pass. */
 static void expect(const struct checkup *checkup, const char *name, const char *detail,
                    const char *fix)
@@ -33,9 +38,10 @@ static void expect(const struct checkup *checkup, const char *name, const char *
         if (strcmp(check->name, name) != 0)
             continue;
         found++;
-        if (!strstr(check->detail, detail) || check->ok != !fix ||
-            (fix && !strstr(check->fix, fix)))
-            fail_msg("%s: %s; %s", name, check->detail, check->ok ? "ok" : check->fix);
+        assert_contains(check->detail, detail);
+        assert_int_equal(check->ok, !fix);
+        if (fix)
+            assert_contains(check->fix, fix);
     }
     assert_int_equal(found, 1);
     diagnosis_free(&diagnosis);

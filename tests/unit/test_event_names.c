@@ -72,8 +72,8 @@ static const struct resolved_event *resolved(const char *text)
 {
     size_t index;
 
-    if (!set_add(&set, (struct listed_event){text, false}, &index, &error))
-        fail_msg("%s", error.message);
+    if (!set_add(&set, (struct listed_event){.text = text}, &index, &error))
+        assert_string_equal(error.message, "");
     return &set.events.items[index].resolved;
 }
 
@@ -173,8 +173,23 @@ TEST(amd_fields_are_split_across_the_config)
     assert_int_equal(part("fabric_reads", 11)->config, 0x20700fedf);
     size_t index;
     assert_false(
-        set_add(&set, (struct listed_event){"amd_df/umask=0x1000/", false}, &index, &error));
+        set_add(&set, (struct listed_event){.text = "amd_df/umask=0x1000/"}, &index, &error));
     assert_non_null(strstr(error.message, "does not fit"));
+}
+
+TEST(an_event_can_be_in_two_groups)
+{
+    event_list list = {0};
+    size_t index;
+
+    detect("intel", 6, 0x5e);
+    assert_true(event_list_parse(&list, "cs,{cs,faults},{cs,migrations}:u,faults", &arena, &error));
+    array_each (listed, &list)
+        assert_true(set_add(&set, *listed, &index, &error));
+    array_free(&list);
+    assert_int_equal(set.events.count, 5);
+    assert_true(set.events.items[2].joins_previous && !set.events.items[3].joins_previous);
+    assert_string_equal(set.events.items[4].resolved.name, "migrations:u");
 }
 
 static double value_of(const char *text)
@@ -219,8 +234,7 @@ TEST(every_row_of_the_tables_makes_sense)
         assert_true(formula_parse(&formula, row->text));
         array_each (name, &formula.names) {
             const struct catalog_row *event = catalog_event(name->text);
-            if (!event && !strstr("user_seconds nominal_hz", name->text))
-                fail_msg("%s uses %s", row->name, name->text);
+            assert_true(event || strstr("user_seconds nominal_hz", name->text));
             if (event && row->model && event->origin == ORIGIN_MODEL)
                 assert_non_null(catalog_find(ROW_CODE, row->model, name->text));
         }
@@ -249,7 +263,7 @@ TEST(fuzzed_formulas_parse_or_name_a_position)
         const char *text = random_text(&seed);
         struct formula formula;
         if (formula_parse(&formula, text) && ++parsed)
-            assert_false(isinf(formula_evaluate(&formula, (double[9]){3, 0, 1e308})));
+            assert_true(isinf(formula_evaluate(&formula, (double[9]){3, 0, 1e308})) == 0);
         else
             assert_true(formula.problem && formula.position <= strlen(text));
         formula_free(&formula);
@@ -292,6 +306,7 @@ int main(void)
         IN_TREE(arm_is_known_by_its_midr),
         IN_TREE(each_channel_of_each_socket_is_counted_once),
         IN_TREE(amd_fields_are_split_across_the_config),
+        IN_TREE(an_event_can_be_in_two_groups),
         IN_TREE(formulas_follow_arithmetic),
         IN_TREE(every_row_of_the_tables_makes_sense),
         IN_TREE(fuzzed_formulas_parse_or_name_a_position),

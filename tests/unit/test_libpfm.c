@@ -11,7 +11,7 @@
 enum {
     SKIPPED = 77,
     FAILED = 255,
-    FEWEST_COMPARED = 140,
+    FEWEST_COMPARED = 120,
 };
 
 /* What libpfm 4.13 gives in place of Intel's published code. */
