@@ -107,7 +107,7 @@ static void follow(struct run *run)
 
     for (uint64_t before = monotonic_ns(); !has_ended(run); before = monotonic_ns()) {
         uint64_t now = monotonic_ns();
-        if (now >= due) {
+        if (interval && now >= due) {
             if (!run->target.attached)
                 usage_of_running(&run->now, &run->target, run->needs_switches);
             read_counters(run, now);

@@ -110,7 +110,7 @@ void plan_evaluate(struct stat_plan *plan, const struct usage *from, const struc
             *figure = metric_figure(plan, quantity);
         else if (quantity->event != NO_EVENT)
             *figure = event_figure(plan, quantity->event, last_interval);
-        else if (quantity->usage == USAGE_NONE && !figure->value && !figure->missing)
+        else if (quantity->usage == USAGE_NONE && figure->value == 0 && !figure->missing)
             *figure = nominal_figure(&plan->machine);
         if (quantity->usage != USAGE_NONE && (quantity->event == NO_EVENT || figure->missing))
             *figure = usage_part(plan, from, to, quantity->usage, last_interval);

@@ -179,7 +179,7 @@ struct counter_value set_value(struct counter_set *set, size_t index, bool last_
     bool one_kind = set->machine->pmu_count > event->resolved.parts.count;
     add_estimate(&value, on_cores);
     if (one_kind && on_cores.enabled)
-        value = (struct counter_value){.count = on_cores.count, .coverage = value.coverage ? 1 : 0};
+        value = (struct counter_value){.count = on_cores.count, .coverage = value.coverage > 0};
     if (value.coverage == 0)
         value.missing = explain(set, &event->resolved.parts.items[0].event, NULL, ENODATA);
     return value;

@@ -75,7 +75,7 @@ void codec_figure(struct codec *codec, struct figure *figure)
     if (figure->missing)
         return;
     codec_below(codec, &figure->source, SOURCE_LIMIT);
-    unsigned form = figure->is_count | (figure->coverage ? 2U : 0U);
+    unsigned form = figure->is_count | (figure->coverage > 0 ? 2U : 0U);
     codec_below(codec, &form, 4);
     figure->is_count = form & 1;
     if (form & 2)

@@ -18,7 +18,8 @@ struct figure figure_missing(const char *cause_and_fix)
 
 double figure_least_coverage(const struct figure *a, const struct figure *b)
 {
-    return !a->coverage || (b->coverage && b->coverage < a->coverage) ? b->coverage : a->coverage;
+    return a->coverage == 0 || (b->coverage > 0 && b->coverage < a->coverage) ? b->coverage
+                                                                              : a->coverage;
 }
 
 const char *figure_source_name(enum figure_source source)

@@ -147,7 +147,7 @@ void json_figure(struct json *json, const char *key, const struct figure *figure
         else
             json_double(json, "value", figure->value);
         json_text(json, "source", figure_source_name(figure->source));
-        if (figure->coverage) {
+        if (figure->coverage > 0) {
             json_bool(json, "scaled", true);
             json_double(json, "coverage", figure->coverage);
         }

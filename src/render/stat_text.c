@@ -50,7 +50,8 @@ static void add_spread(struct table *table, const struct figure *figure)
     bool ranged = figure->range != RANGE_NONE;
     double spread = 100 * (figure->high - figure->low) / fabs(figure->value);
 
-    table_add(table, ranged && figure->value ? arena_printf(&table->arena, "%.1f%%", spread) : "-");
+    table_add(table,
+              ranged && figure->value != 0 ? arena_printf(&table->arena, "%.1f%%", spread) : "-");
     table_add(table, ranged ? real_text(figure->low).text : "-");
     table_add(table, ranged ? real_text(figure->high).text : "-");
 }
@@ -59,9 +60,9 @@ static void add_source(struct table *table, const struct figure *figure)
 {
     const char *source = figure_source_name(figure->source);
 
-    table_add(table, figure->coverage ? arena_printf(&table->arena, "%s, scaled from %.1f%%",
-                                                     source, 100 * figure->coverage)
-                                      : source);
+    table_add(table, figure->coverage > 0 ? arena_printf(&table->arena, "%s, scaled from %.1f%%",
+                                                         source, 100 * figure->coverage)
+                                          : source);
 }
 
 static void print_totals(const struct terminal *terminal, const struct profile *profile)
@@ -160,7 +161,7 @@ void stat_interval_text(FILE *out, const struct profile *profile, size_t interva
         if (!series->intervals.count)
             continue;
         const struct figure *figure = &series->intervals.items[interval];
-        char *text = xasprintf("%s%s", figure->coverage ? "~" : "",
+        char *text = xasprintf("%s%s", figure->coverage > 0 ? "~" : "",
                                figure->missing ? "missing" : value_text(figure).text);
         print_cell(out, series, text);
         free(text);
