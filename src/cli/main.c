@@ -12,6 +12,7 @@ extern const struct command stat_command;
 extern const struct command doctor_command;
 extern const struct command events_command;
 extern const struct command sample_command;
+extern const struct command vary_command;
 extern const struct command report_command;
 extern const struct command peak_command;
 extern const struct command memory_command;
@@ -23,6 +24,7 @@ static const struct command *const commands[] = {
     &stat_command,
     &sample_command,
     &memory_command,
+    &vary_command,
     &report_command,
     &diff_command,
     &peak_command,

@@ -139,6 +139,16 @@ static enum diff_cause cause_of(const struct diff_function *row)
     return row->code == CODE_SAME ? CAUSE_PATH : CAUSE_CODE;
 }
 
+/* Whether tare vary saw the function differ that much from itself. */
+static bool is_within_spread(struct diff *diff, const struct diff_function *row)
+{
+    struct figure figures[SIDES];
+    for (enum side side = OLD; side < SIDES; side++)
+        figures[side] = variation_figure(diff->profiles[side], row->costs[side].function,
+                                         row->costs[side].instructions);
+    return diff_figures(&diff->arena, row->name, &figures[OLD], &figures[NEW]).within_noise;
+}
+
 static uint64_t caller_change(const struct diff_caller *caller)
 {
     return magnitude((int64_t)(caller->calls[NEW] - caller->calls[OLD]));
@@ -271,6 +281,8 @@ bool compare_functions(struct diff *diff, struct profile *const *profiles)
         struct diff_function *row = &diff->functions.items[i];
         split_change(row);
         row->cause = cause_of(row);
+        if (row->cause != CAUSE_NONE && row->code != CODE_DIFFERENT && is_within_spread(diff, row))
+            row->cause = CAUSE_NONE;
         row->weight = weight_of(row);
         if (row->costs[OLD].calls != row->costs[NEW].calls)
             find_callers(&comparison, row, &comparison.origins.items[i]);

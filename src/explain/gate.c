@@ -57,11 +57,12 @@ static bool row_took_in(const struct diff_function *row, const char *name)
 }
 
 static void check_row(struct gate *gate, const struct gate_limit *limit,
-                      const struct diff_function *row)
+                      const struct diff *diff, const struct diff_function *row)
 {
     struct figure *figures = arena_alloc(&gate->arena, SIDES * sizeof *figures);
     for (enum side side = OLD; side < SIDES; side++)
-        figures[side] = figure_count(row->costs[side].instructions, SOURCE_EXACT);
+        figures[side] = variation_figure(diff->profiles[side], row->costs[side].function,
+                                         row->costs[side].instructions);
     add_check(gate, limit, diff_figures(&gate->arena, row->label, &figures[OLD], &figures[NEW]));
 }
 
@@ -94,7 +95,7 @@ static bool check_functions(struct gate *gate, const struct gate_limit *limit, c
         if (named && row->cause == CAUSE_REMOVED)
             gone = true;
         else if (named || row_took_in(row, name))
-            check_row(gate, limit, row);
+            check_row(gate, limit, diff, row);
     }
     if (gate->checks.count > before)
         return true;

@@ -26,6 +26,7 @@ void profile_free(struct profile *profile)
     array_free(&profile->calls);
     array_free(&profile->sampling.sites);
     array_free(&profile->contexts);
+    variation_free(&profile->variation);
     memory_use_free(&profile->memory);
     peak_free(&profile->peak);
     stat_record_free(&profile->stat);

@@ -12,6 +12,7 @@
 #include "profile/memory.h"
 #include "profile/peak.h"
 #include "profile/stat.h"
+#include "profile/variation.h"
 #include "wire/run.h"
 
 #define PROFILE_NONE UINT32_MAX /* in place of an index or offset */
@@ -174,6 +175,7 @@ struct profile {
     struct stat_record stat;
     struct peak peak;
     struct memory_use memory;
+    struct variation variation;
     context_array contexts; /* only with --stacks */
 };
 

@@ -5,6 +5,7 @@ extern const struct section modules_section, functions_section, calls_section;
 extern const struct section code_section, parts_section, runs_section, lines_section;
 extern const struct section sources_section, fixed_section;
 extern const struct section stacks_section;
+extern const struct section variation_section;
 extern const struct section samples_section;
 extern const struct section peak_section, memory_section;
 extern const struct section stat_section;
@@ -27,6 +28,7 @@ const struct section *const profile_sections[] = {
     &peak_section,
     &memory_section,
     &stat_section,
+    &variation_section,
     /* New sections go here. */
     NULL,
 };

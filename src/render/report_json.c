@@ -4,6 +4,7 @@
 #include "render/report.h"
 #include "render/sample_data.h"
 #include "render/stat.h"
+#include "render/vary.h"
 
 static void write_callers(struct json *json, const struct profile *profile, uint32_t callee)
 {
@@ -129,6 +130,8 @@ void report_json(FILE *out, const struct profile *profile, const struct report_o
     write_summary(&json, profile);
     if (profile->stat.runs)
         stat_json(&json, &profile->stat);
+    if (profile->variation.total.runs)
+        variation_json(&json, &profile->variation);
     if (profile->functions.count)
         write_functions(&json, profile, options->top);
     if (profile->threads.count) {

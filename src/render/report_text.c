@@ -6,12 +6,14 @@
 #include "render/stat.h"
 #include "render/table.h"
 #include "render/text.h"
+#include "render/vary.h"
 
 static const struct {
     const char *kind;
     void (*print)(const struct terminal *, const struct profile *, const struct report_options *);
 } views[] = {
     {"count", count_text},
+    {"vary", vary_text},
     {"stat", stat_text},
     {"peak", peak_text},
     {"memory", memory_text},
@@ -73,5 +75,6 @@ void report_text(FILE *out, const struct profile *profile, const struct report_o
         views[view].print(&terminal, profile, options);
     else
         totals_text(&terminal, profile);
+    pinning_text(out, profile);
     print_ending(out, profile, options);
 }
