@@ -72,7 +72,8 @@ static void inspect(struct region_node *node)
     choose_tick(node, &listing);
     node->can_invert = last.operation == OP_CONDITIONAL &&
                        can_invert(&(struct cursor){&node->body->node,
-                                                   node->body->entry->size.bytes - last.length, 0},
+                                                   node->body->entry->size.bytes - last.length, 0,
+                                                   false},
                                   last);
     node->chain_end = node;
 }
