@@ -90,7 +90,7 @@ static bool cannot_be_zero(const char *name)
 static void add_metrics(struct profile *profile, struct span whole)
 {
     array_each (name, &whole.readings->metrics) {
-        struct figure figure = metric(whole, *name);
+        struct figure figure = memory_readings_metric(whole.readings, *name, whole.from, whole.to);
         if (!figure.missing && figure.value == 0 && cannot_be_zero(*name))
             figure = figure_missing("its event counts nothing on this machine; see tare doctor");
         else if (strstr(*name, "_bytes"))

@@ -32,9 +32,10 @@ static void choose_peak(struct profile *profile, double given)
     struct memory_use *use = &profile->memory;
     double written = value_or(profile, "memory_write_bytes", 0);
     double moved = written + value_or(profile, "memory_read_bytes", 0);
-    use->peak_threads = given ? 0 : busy_threads(profile);
+    use->peak_threads = given > 0 ? 0 : busy_threads(profile);
     use->peak =
-        given ? given : peak_limit(&profile->peak, use->peak_threads, moved ? written / moved : 0);
+        given > 0 ? given
+                  : peak_limit(&profile->peak, use->peak_threads, moved > 0 ? written / moved : 0);
 }
 
 static struct figure share_of_peak(struct profile *profile)

@@ -69,7 +69,7 @@ static double mean_of(const struct memory_interval *first, size_t count, bool of
         sum += figure->missing ? 0 : figure->value;
         known += !figure->missing;
     }
-    return known ? sum / known : NAN;
+    return known > 0 ? sum / known : NAN;
 }
 
 static void print_chart(const struct terminal *terminal, const struct memory_use *use,

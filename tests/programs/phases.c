@@ -57,5 +57,6 @@ int main(int argc, char **argv)
         link_lines();
         result += strcmp(phase, "stream") == 0 ? stream() : chase();
     }
+    (void)result;
     return 0;
 }
