@@ -153,13 +153,23 @@ static void open_counters(struct run *run)
     plan_evaluate(run->plan, &run->start, &run->start, false);
 }
 
-/* No program runs without these, so a 0 is a PMU that only pretends, as under some hypervisors. */
+static bool happens_in_every_program(const char *name)
+{
+    static const char *const names[] = {"instructions", "cycles", "branches",
+                                        "conditional_branches"};
+
+    for (size_t i = 0; i < LENGTH(names); i++)
+        if (strcmp(name, names[i]) == 0)
+            return true;
+    return false;
+}
+
+/* Under some hypervisors and emulators, the PMU only pretends to count. */
 static void distrust_zeros(struct run *run)
 {
     array_each (quantity, &run->plan->quantities)
         if (!run->target.attached && is_open(run->plan, quantity) && !quantity->figure.missing &&
-            !quantity->figure.count &&
-            (strcmp(quantity->name, "instructions") == 0 || strcmp(quantity->name, "cycles") == 0))
+            !quantity->figure.count && happens_in_every_program(quantity->name))
             run->plan->set.events.items[quantity->event].missing =
                 "its counter opens but stays at 0; see tare doctor, or use tare count";
 }

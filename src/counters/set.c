@@ -38,6 +38,12 @@ static void add_to_group(struct counter_set *set, struct set_group *open, size_t
     const struct event *encoded = &event->resolved.parts.items[open->part].event;
     int result = group_add(&open->group, encoded);
 
+    /* The clocks run in both modes whatever they are told, so asking for less loses nothing. */
+    if (result == -EACCES && encoded->nanoseconds) {
+        struct event modest = *encoded;
+        event_set_modes(&modest, MODE_USER);
+        result = group_add(&open->group, &modest);
+    }
     if (result == 0)
         open->events[open->group.count - 1] = index;
     else if (result == -EINVAL && open->group.count && counter_probe(encoded) == 0)

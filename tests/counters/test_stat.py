@@ -32,6 +32,16 @@ class Counting(StatCase):
                     self.assertGreater(many.total(name), 0, name)
                     self.assertIn(many.report["totals"][name]["source"], ("kernel", "clock"))
 
+    def test_cpu_time_includes_the_kernels(self):
+        script = "dd if=/dev/zero of=/dev/null bs=1M count=3000 status=none; times"
+        for way in WAYS:
+            with self.subTest(**way):
+                counted = self.stat("--", "sh", "-c", script, **way)
+                in_kernel = float(counted.stdout.split("m")[-1].rstrip("s\n"))
+                self.assertGreater(counted.total("cpu_seconds"), in_kernel / 2)
+                self.assertAlmostEqual(counted.total("user_seconds") + counted.total("system_seconds"),
+                                       counted.total("cpu_seconds"))
+
     def test_what_is_refused_is_missing_with_its_cause(self):
         counted = self.stat("--", "true", user=True, confined=True)
         for name in ("instructions", "cycles", "instructions_per_cycle", "migrations"):
