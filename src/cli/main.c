@@ -11,6 +11,7 @@ extern const struct command count_command;
 extern const struct command stat_command;
 extern const struct command doctor_command;
 extern const struct command events_command;
+extern const struct command calibrate_command;
 extern const struct command sample_command;
 extern const struct command vary_command;
 extern const struct command report_command;
@@ -30,6 +31,7 @@ static const struct command *const commands[] = {
     &peak_command,
     &doctor_command,
     &events_command,
+    &calibrate_command,
 };
 
 static void print_help(FILE *out)

@@ -89,6 +89,18 @@ char *launch_find(const char *name, struct error *error)
     return NULL;
 }
 
+char *launch_own_program(const char *name)
+{
+    char *self = realpath("/proc/self/exe", NULL);
+    /* Without /proc, the path that fails to open says so. */
+    const char *known = self ? self : "/proc/self/exe/";
+    char *path =
+        xasprintf("%.*s/../libexec/tare/%s", (int)(strrchr(known, '/') - known), known, name);
+
+    free(self);
+    return path;
+}
+
 static const struct {
     const char *problem, *fix;
 } objections[] = {

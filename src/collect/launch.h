@@ -21,6 +21,9 @@ char *launch_find(const char *name, struct error *error);
  * set-uid or cut-off program, or one whose interpreter is missing. */
 char *launch_find_countable(const char *name, struct error *error);
 
+/* The path, to free, of one of tare's own programs in libexec/tare. */
+char *launch_own_program(const char *name);
+
 /* Like fork. The child has the signal mask and dispositions that tare was started with. Until
  * launch_finish, the parent outlives Ctrl-C, passes on signals that were sent to it alone, and
  * stops when the child does. Its handlers, one for SIGCHLD among them, can cause EINTR. */

@@ -16,6 +16,7 @@
 #include "counters/core/group.h"
 #include "counters/core/obstacle.h"
 #include "counters/core/setting.h"
+#include "counters/resolve.h"
 
 /* A prime, so as not to fall in step with anything. Each stop by ptrace costs far more. */
 #define EVENT_FREQUENCY 3989
@@ -44,19 +45,21 @@ static bool is_cycles(const struct event *event)
 static bool look_up(const struct sampler *sampler, const char *text, struct sample_event *found)
 {
     const char *modes = strrchr(text, ':');
+    struct resolved_event resolved = {0};
     struct event event;
-    int cause = 0;
 
     found->count = 0;
-    for (size_t pmu = 0; pmu < sampler->machine.pmu_count; pmu++) {
-        cause = event_lookup(&sampler->machine, pmu, text, &event);
-        if (!cause) {
-            event_set_modes(&event, MODE_USER);
-            found->variants[found->count++] = event;
-        }
+    if (!event_resolve(&sampler->machine, text, &sampler->profile->arena, &resolved,
+                       sampler->error))
+        return false;
+    array_each (part, &resolved.parts) {
+        event_set_modes(&part->event, MODE_USER);
+        if (part->cpu < 0 && found->count < LENGTH(found->variants))
+            found->variants[found->count++] = part->event;
     }
-    if (cause == -ENOENT)
-        return fail(sampler->error, "no event is named '%s'; tare events lists them", text);
+    array_free(&resolved.parts);
+    if (resolved.missing)
+        return fail(sampler->error, "cannot sample %s: %s", text, resolved.missing);
     if (!found->count)
         return fail(sampler->error,
                     "cannot sample %s: this processor's cores have no such event; see tare events",

@@ -65,6 +65,7 @@ static bool compare_totals(struct diff *diff, struct profile *const *profiles)
 /* Each fills in its part of the diff, and returns whether the profiles had anything for it. */
 static bool (*const comparisons[])(struct diff *, struct profile *const *) = {
     compare_totals, compare_functions, compare_memory,
+    compare_samples,
     /* New comparisons go here. */
 };
 
@@ -93,6 +94,7 @@ void diff_free(struct diff *diff)
     }
     array_free(&diff->functions);
     array_free(&diff->changed);
+    array_free(&diff->sampled);
     array_free(&diff->stalls);
     array_free(&diff->totals);
     array_free(&diff->warnings);

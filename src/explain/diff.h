@@ -94,6 +94,15 @@ struct diff_function {
     struct diff_place place;
 };
 
+/* A function in two sampled runs. */
+struct diff_sampled {
+    const char *id, *name, *module;
+    uint64_t samples[SIDES], weights[SIDES];
+    double share_change;
+    bool within_noise; /* the sampling error explains that change */
+    uint64_t rank;
+};
+
 /* Each further kind of comparison adds its results here, and a line to the table in diff.c. */
 struct diff {
     struct arena arena;
@@ -104,6 +113,7 @@ struct diff {
     ARRAY(struct diff_function) functions;
     /* Those with a cause, most notable first. Changes that cancel out are notable too. */
     ARRAY(const struct diff_function *) changed;
+    ARRAY(struct diff_sampled) sampled; /* by size of change */
     ARRAY(struct diff_stall) stalls; /* of two memory profiles, by size of change */
 };
 

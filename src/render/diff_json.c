@@ -1,6 +1,7 @@
 #include "render/diff.h"
 #include "render/json.h"
 #include "render/memory_diff.h"
+#include "render/sample_diff.h"
 
 static void write_comparison(struct json *json, const struct diff_total *total)
 {
@@ -148,6 +149,7 @@ void diff_json(FILE *out, const struct diff *diff, const struct diff_options *op
     }
     json_end_object(&json);
     memory_diff_json(&json, diff, options->top);
+    sample_diff_json(&json, diff, options->top);
     if (diff->functions.count) {
         json_begin_array(&json, "functions");
         for (size_t i = 0; i < diff->functions.count && (!options->top || i < options->top); i++)

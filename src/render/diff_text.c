@@ -4,6 +4,7 @@
 
 #include "render/diff.h"
 #include "render/memory_diff.h"
+#include "render/sample_diff.h"
 #include "render/table.h"
 
 /* Breaks at spaces to fit a terminal; lines after the first are indented. */
@@ -123,6 +124,7 @@ void diff_text(FILE *out, const struct diff *diff, const struct diff_options *op
         fputc('\n', out);
         print_functions(&terminal, diff, options->top);
     }
+    sample_diff_text(&terminal, diff, options->top);
     if (diff->totals.count) {
         fputc('\n', out);
         print_totals(&terminal, diff);

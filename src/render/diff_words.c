@@ -4,6 +4,7 @@
 
 #include "render/diff.h"
 #include "render/memory_diff.h"
+#include "render/sample_diff.h"
 #include "render/stat.h"
 
 enum {
@@ -97,6 +98,8 @@ static const char *total_words(struct arena *arena, const struct diff_total *tot
 
 const char *diff_headline(struct arena *arena, const struct diff *diff)
 {
+    if (diff->sampled.count)
+        return sample_diff_headline(arena, diff);
     const char *of_memory = memory_diff_headline(arena, diff);
     if (of_memory)
         return of_memory;
