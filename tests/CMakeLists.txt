@@ -1,16 +1,31 @@
 # Every file is found by its name, and is one test: unit/test_json.c is "unit/json", and
 # count/test_signals.py is "count/signals".
 
-find_library(CMOCKA_LIBRARY cmocka REQUIRED)
-# The system's Python comes first: it is the one that Debian's python3-* packages extend.
-find_program(TARE_PYTHON python3 HINTS /usr/bin REQUIRED)
-
 set(layer_libraries)
 foreach(layer ${TARE_LAYERS})
   if(TARGET tare_${layer})
     list(PREPEND layer_libraries tare_${layer})
   endif()
 endforeach()
+
+# These check themselves on whatever PMU there is. The rig runs them on an emulated one too.
+file(GLOB pmu_tests CONFIGURE_DEPENDS pmu/*.c)
+foreach(path ${pmu_tests})
+  get_filename_component(name ${path} NAME_WE)
+  add_executable(pmu_${name} ${path})
+  target_include_directories(pmu_${name} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+  target_link_libraries(pmu_${name} PRIVATE ${layer_libraries})
+  set_target_properties(pmu_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  add_test(NAME pmu/${name} COMMAND pmu_${name})
+  set_tests_properties(pmu/${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300)
+endforeach()
+if(CMAKE_CROSSCOMPILING)
+  return()
+endif()
+
+find_library(CMOCKA_LIBRARY cmocka REQUIRED)
+# The system's Python comes first: it is the one that Debian's python3-* packages extend.
+find_program(TARE_PYTHON python3 HINTS /usr/bin REQUIRED)
 
 function(test_name variable path)
   string(REGEX REPLACE "/test_(.*)\\.[a-z]+$" "/\\1" name ${path})
