@@ -29,11 +29,12 @@ struct miss_site {
 /* Starts as {0}. */
 struct memory_evidence {
     struct memory_machine machine;
-    bool modelled; /* false if a signal ended the first run: then there is no stall or traffic */
+    bool modelled; /* false if a signal cut a run short: then there is no stall or traffic */
     ARRAY(struct miss_site) misses; /* sorted by module, then address */
     sample_timeline timeline;       /* a site is PROFILE_NONE if the second run never got there */
     double seconds, user_seconds;   /* of the native run */
     double cycle_seconds;           /* one cycle of the processor */
+    double slot_seconds;            /* the least that it needs to start an instruction */
     uint64_t footprint_bytes;       /* the pages that were touched, summed over processes */
 };
 

@@ -10,6 +10,7 @@
 #include "explain/stall_code.h"
 
 #define FEWEST_SAMPLES 20U
+#define LOOP_PASSES 16U
 #define Z_95 1.96
 
 /* An index into the misses or the sampled sites. */
@@ -86,6 +87,7 @@ static void list_steps(struct estimator *estimator, uint32_t function)
                                  .taken = MIN(listed->taken, listed->count),
                                  .rep_iterations = listed->rep_iterations,
                                  .ending = listed->ending,
+                                 .length = listed->outline.length,
                                  .next = (uint32_t)(listed - estimator->list.items),
                              });
     array_sort(code, address);
@@ -93,9 +95,8 @@ static void list_steps(struct estimator *estimator, uint32_t function)
         const struct listed_instruction *listed = &estimator->list.items[step->next];
         bool jumps = step->ending == ENDS_CONDITIONAL || step->ending == ENDS_JUMP;
 
-        step->flow =
-            x86_dataflow((struct x86_code){listed->code, listed->outline.length, step->address});
-        step->next = step_at(code, step->address + listed->outline.length);
+        step->flow = x86_dataflow((struct x86_code){listed->code, step->length, step->address});
+        step->next = step_at(code, step->address + step->length);
         step->target = jumps ? step_at(code, listed->outline.target) : PROFILE_NONE;
     }
 }
@@ -172,17 +173,47 @@ static void weigh_function(struct estimator *estimator, uint32_t function)
     share_among_lines(estimator, function);
 }
 
-static void share_among_sites(struct estimator *estimator, uint32_t function)
+/* Shares a cost among the function's sampled sites from `*next` on that lie before `end`. Returns
+ * false if there are none. */
+static bool share_among_sites(struct estimator *estimator, const member_array *sites, size_t *next,
+                              uint64_t end, struct stall_cost cost)
 {
-    member_array sites = members_of(&estimator->sites, function);
-    struct stall_cost whole = estimator->estimate->functions.items[function];
-    double weight = (double)estimator->profile->functions.items[function].sample_weight;
+    const struct profile_sampling *sampling = &estimator->profile->sampling;
+    size_t first = *next;
+    uint64_t weight = 0;
 
-    array_each (member, &sites)
-        if (weight > 0)
-            stall_cost_add(&estimator->site_costs[member->index], &whole,
-                           (double)estimator->profile->sampling.sites.items[member->index].weight /
-                               weight);
+    while (*next < sites->count && sampling->sites.items[sites->items[*next].index].address < end)
+        weight += sampling->sites.items[sites->items[(*next)++].index].weight;
+    cost.seconds = seconds_of(sampling, weight);
+    for (size_t i = first; i < *next && weight; i++)
+        stall_cost_add(&estimator->site_costs[sites->items[i].index], &cost,
+                       (double)sampling->sites.items[sites->items[i].index].weight /
+                           (double)weight);
+    return weight;
+}
+
+/* A function's loops may run at different times. One ends where the code gets far rarer. */
+static void share_among_loops(struct estimator *estimator, uint32_t function)
+{
+    const struct stall_cost *whole = &estimator->estimate->functions.items[function];
+    member_array sites = members_of(&estimator->sites, function);
+    struct stall_cost stall = *whole, loop = {0};
+    const stall_code *code = &estimator->code;
+    size_t next = 0;
+
+    stall.read_bytes = stall.write_bytes = 0;
+    array_each (step, code) {
+        add_traffic(&loop, &step->misses);
+        if (whole->stalled > 0)
+            stall_cost_add(&loop, &stall, step->stalled / whole->stalled);
+        if (step != array_last(code) && step[1].count < step->count / LOOP_PASSES &&
+            share_among_sites(estimator, &sites, &next, step[1].address, loop))
+            loop = (struct stall_cost){0};
+    }
+    if (!share_among_sites(estimator, &sites, &next, UINT64_MAX, loop) && sites.count) {
+        loop.seconds = 0;
+        stall_cost_add(&estimator->site_costs[array_last(&sites)->index], &loop, 1);
+    }
 }
 
 static void estimate_function(struct estimator *estimator, uint32_t function)
@@ -203,9 +234,10 @@ static void estimate_function(struct estimator *estimator, uint32_t function)
         if (profile->modules.items[stored->module].kind == MODULE_GENERATED)
             cache_counts_add(&estimator->generated, &site->counts);
     }
+    estimator->code.count = 0;
     if (misses.count && cost->seconds > 0)
         weigh_function(estimator, function);
-    share_among_sites(estimator, function);
+    share_among_loops(estimator, function);
     map_free(&estimator->line_numbers);
 }
 

@@ -10,21 +10,22 @@ struct stall_step {
     uint64_t address;
     uint64_t count, taken, rep_iterations;
     enum run_ending ending;
+    uint32_t length;
     uint32_t next, target; /* the steps that it falls and jumps to, or PROFILE_NONE */
     struct x86_dataflow flow;
     struct cache_counts misses;
     double sampled; /* the seconds of the samples here, which is after what held them up */
     double held;    /* the seconds for which it held up retirement */
-    double ideal;   /* the seconds that all its runs would take if every access hit */
     double stalled;
 };
 
 typedef ARRAY(struct stall_step) stall_code;
 
-/* Sets `ideal`, from a simple out-of-order core that follows the branches as often as they went. */
-void stall_find_ideal(stall_code *code, double cycle_seconds);
+/* The cycles that the code would take if every access hit, on a simple out-of-order core that
+ * follows the branches as often as they went. `slot` is its least cycles for an instruction. */
+double stall_ideal_cycles(const stall_code *code, double slot);
 
-/* Sets `held`, `ideal` and `stalled`, and the stall in `cost`, whose seconds and samples are set.
+/* Sets `held` and `stalled`, and the stall in `cost`, whose seconds and samples are set.
  */
 void stall_weigh(stall_code *code, const struct memory_evidence *evidence, struct stall_cost *cost);
 

@@ -4,10 +4,13 @@
 
 #include "explain/stall_code.h"
 
-/* What large x86 cores since 2015 sustain. Mispredicted branches are left out. */
-#define WIDTH 4.0
-#define LOADS_PER_CYCLE 2.0
-#define STORES_PER_CYCLE 1.0
+/* What large x86 cores since 2015 sustain, in issue slots of the measured length. Real code fills
+ * about three in four. Mispredicted branches are left out. */
+#define INSTRUCTION_SLOTS (4.0 / 3)
+#define LOAD_SLOTS 2.0
+#define STORE_SLOTS 4.0
+#define FETCH_SLOTS 5.0 /* but never less than a cycle */
+#define FETCH_BYTES 64U
 #define STRING_ELEMENTS_PER_CYCLE 32.0
 #define LOAD_CYCLES 4
 #define VECTOR_LOAD_CYCLES 7
@@ -18,8 +21,9 @@
 
 /* Times are in cycles. */
 struct core {
-    double issued, loaded, stored, divided, branched, retired;
-    double ready[X86_VALUES], slots[FRAME_SLOTS], window[WINDOW];
+    double slot;
+    double issued, loaded, stored, divided, fetched, retired;
+    double ready[X86_VALUES], frame[FRAME_SLOTS], window[WINDOW];
     unsigned executed;
     bool may_fuse;
 };
@@ -40,12 +44,12 @@ static double ready_at(const struct core *core, uint64_t values, double earliest
 static double issue(struct core *core, const struct stall_step *step)
 {
     if (!(core->may_fuse && step->ending == ENDS_CONDITIONAL))
-        core->issued += 1 / WIDTH;
+        core->issued += core->slot * INSTRUCTION_SLOTS;
     core->may_fuse = step->flow.fuses;
     if (step->flow.loads || step->flow.prefetches)
-        core->loaded = MAX(core->loaded, core->issued - 2) + 1 / LOADS_PER_CYCLE;
+        core->loaded = MAX(core->loaded, core->issued - 2) + core->slot * LOAD_SLOTS;
     if (step->flow.stores)
-        core->stored = MAX(core->stored, core->issued - 2) + 1 / STORES_PER_CYCLE;
+        core->stored = MAX(core->stored, core->issued - 2) + core->slot * STORE_SLOTS;
     core->issued = MAX(MAX(core->issued, core->window[core->executed % WINDOW]),
                        MAX(core->loaded, core->stored));
     return core->issued;
@@ -55,12 +59,12 @@ static double issue(struct core *core, const struct stall_step *step)
 static double execute(struct core *core, const struct stall_step *step)
 {
     const struct x86_dataflow *flow = &step->flow;
-    double *slot = &core->slots[(uint32_t)flow->frame_slot / 4 % FRAME_SLOTS];
+    double *in_frame = &core->frame[(uint32_t)flow->frame_slot / 4 % FRAME_SLOTS];
     double done = ready_at(core, flow->address_reads, issue(core, step));
     double before = core->retired;
 
     if (flow->loads && flow->in_frame)
-        done = MAX(done, *slot);
+        done = MAX(done, *in_frame);
     if (flow->loads)
         done += flow->is_vector ? VECTOR_LOAD_CYCLES : LOAD_CYCLES;
     done = ready_at(core, flow->reads, done);
@@ -72,10 +76,17 @@ static double execute(struct core *core, const struct stall_step *step)
     for (uint64_t values = flow->writes; values; values &= values - 1)
         core->ready[__builtin_ctzll(values)] = done;
     if (flow->stores && flow->in_frame)
-        *slot = done;
+        *in_frame = done;
     core->retired = MAX(core->retired, done);
     core->window[core->executed++ % WINDOW] = core->retired;
     return core->retired - before;
+}
+
+/* A taken branch starts a new fetch, and so does the next line of code. */
+static void fetch(struct core *core)
+{
+    core->issued = core->fetched =
+        MAX(core->issued, core->fetched + MAX(1, core->slot * FETCH_SLOTS));
 }
 
 static uint32_t follow(struct core *core, const struct stall_step *step, struct visits *visits)
@@ -87,9 +98,11 @@ static uint32_t follow(struct core *core, const struct stall_step *step, struct 
         taken = visits->owed >= 0.5;
         visits->owed -= taken;
     }
+    if (step->address % FETCH_BYTES + step->length >= FETCH_BYTES + taken)
+        fetch(core);
     if (!taken)
         return step->next;
-    core->issued = core->branched = MAX(core->issued, core->branched + 1);
+    fetch(core);
     if (step->ending != ENDS_CALL && step->ending != ENDS_INDIRECT_CALL)
         return step->target;
     /* The callee is timed by itself, and no chain is known to pass through it. */
@@ -99,9 +112,9 @@ static uint32_t follow(struct core *core, const struct stall_step *step, struct 
 }
 
 /* Where the way leaves the function, it starts again, independently of what came before. */
-static void walk(const stall_code *code, uint32_t start, struct visits *visits)
+static void walk(const stall_code *code, uint32_t start, double slot, struct visits *visits)
 {
-    struct core core = {0};
+    struct core core = {.slot = slot};
     uint32_t at = start;
     bool loops = false;
 
@@ -138,22 +151,25 @@ static uint32_t next_start(const stall_code *code, const struct visits *visits, 
 #define MOST_WALKS 64
 #define RARE 1000U
 
-void stall_find_ideal(stall_code *code, double cycle_seconds)
+double stall_ideal_cycles(const stall_code *code, double slot)
 {
+    double cycles = 0;
     struct visits *visits = xcalloc(code->count + 1, sizeof *visits);
     uint32_t start = next_start(code, visits, 0);
     uint64_t rare = start == PROFILE_NONE ? 0 : code->items[start].count / RARE;
 
     for (int walks = 0; walks < MOST_WALKS && start != PROFILE_NONE; walks++) {
-        walk(code, start, visits);
+        walk(code, start, slot, visits);
         start = next_start(code, visits, rare);
     }
     for (size_t i = 0; i < code->count; i++) {
-        struct stall_step *step = &code->items[i];
-        double each = visits[i].count ? visits[i].cycles / visits[i].count : 1 / WIDTH;
+        const struct stall_step *step = &code->items[i];
+        double each =
+            visits[i].count ? visits[i].cycles / visits[i].count : slot * INSTRUCTION_SLOTS;
 
-        step->ideal = cycle_seconds * (each * (double)step->count +
-                                       (double)step->rep_iterations / STRING_ELEMENTS_PER_CYCLE);
+        cycles +=
+            each * (double)step->count + (double)step->rep_iterations / STRING_ELEMENTS_PER_CYCLE;
     }
     free(visits);
+    return cycles;
 }

@@ -7,8 +7,9 @@
 
 #include "explain/stall_code.h"
 
-/* Real code may run this much faster or slower than the ideal that the simple core gives. */
-#define IDEAL_DOUBT 1.5
+/* How far a real core may be from the simple one: in how much it starts at once, and in latency. */
+#define SLOT_DOUBT 1.4
+#define CYCLE_DOUBT 1.1
 /* A latency is measured on an idle machine with random lines. Under load it grows. */
 #define LATENCY_DOUBT 2.0
 /* The most misses that a core keeps under way at once. */
@@ -83,8 +84,23 @@ static double streaming_share(const struct cache_counts *misses,
     return all > 0 ? MAX(0, 1 - most_seconds(&scattered, machine) / all) : 0;
 }
 
+/* A prefetcher hides a stream that comes from a further cache, until the stream nears that cache's
+ * bandwidth. Then waiting grows as it does in a queue: with the square of the load. */
+static double likely_limit(const struct cache_counts *misses, const struct memory_machine *machine,
+                           double seconds)
+{
+    uint64_t cached_streams[CACHE_LEVELS];
+
+    for (unsigned level = 0; level < CACHE_LEVELS; level++)
+        cached_streams[level] = misses->in_order[level] - misses->in_order[CACHE_LEVELS - 1];
+    double serial = serial_seconds(cached_streams, machine), transfer = serial / MOST_OVERLAP;
+    double waiting = transfer < seconds ? transfer * transfer / seconds : seconds;
+
+    return LATENCY_DOUBT * MAX(0, most_seconds(misses, machine) - serial) + waiting;
+}
+
 struct findings {
-    double stalled, widest, streaming;
+    double surest, stalled, widest, streaming;
 };
 
 /* Which of a block's accesses to a line waits for it depends on details that the model lacks, so
@@ -104,10 +120,14 @@ static void weigh_block(struct stall_step *first, struct stall_step *end,
         stores_miss |= step->flow.stores && most_seconds(&step->misses, machine) > 0;
     }
     double most = most_seconds(&misses, machine);
-    double stalled = MIN(stores_miss ? in_block : at_accesses, LATENCY_DOUBT * most);
+    double stalled =
+        MIN(stores_miss ? in_block : at_accesses, likely_limit(&misses, machine, in_block));
 
     for (struct stall_step *step = first; step < end && most > 0; step++)
         step->stalled = stalled * most_seconds(&step->misses, machine) / most;
+    /* The samples at an access also hold work that went on meanwhile: up to half as much again as
+     * is seen. */
+    sum->surest += MAX(0, stalled - (in_block - stalled) / 2);
     sum->stalled += stalled;
     sum->streaming += stalled * streaming_share(&misses, machine);
     sum->widest += MIN(in_block, LATENCY_DOUBT * most);
@@ -119,24 +139,36 @@ static bool ends_block(const stall_code *code, const struct stall_step *step)
            code->items[step->next].count != step->count;
 }
 
+static double beyond_ideal(const stall_code *code, const struct memory_evidence *evidence,
+                           double seconds, double slot_factor, double cycle_factor)
+{
+    double slot = slot_factor * evidence->slot_seconds / evidence->cycle_seconds;
+
+    return MAX(0,
+               seconds - stall_ideal_cycles(code, slot) * cycle_factor * evidence->cycle_seconds);
+}
+
 void stall_weigh(stall_code *code, const struct memory_evidence *evidence, struct stall_cost *cost)
 {
     struct findings sum = {0};
     struct stall_step *first = code->items;
-    double ideal = 0;
 
     find_holders(code);
-    stall_find_ideal(code, evidence->cycle_seconds);
     array_each (step, code) {
-        ideal += step->ideal;
         if (ends_block(code, step)) {
             weigh_block(first, step + 1, &evidence->machine, &sum);
             first = step + 1;
         }
     }
-    cost->stalled = MAX(0, MIN(sum.stalled, cost->seconds - ideal));
-    cost->stalled_low = MAX(0, MIN(sum.stalled, cost->seconds - ideal * IDEAL_DOUBT));
-    cost->stalled_high = MAX(0, MIN(sum.widest, cost->seconds - ideal / IDEAL_DOUBT));
+    if (!(sum.widest > 0))
+        return;
+    double least = beyond_ideal(code, evidence, cost->seconds, SLOT_DOUBT, CYCLE_DOUBT);
+    double likely = beyond_ideal(code, evidence, cost->seconds, 1, 1);
+    double most = beyond_ideal(code, evidence, cost->seconds, 1 / SLOT_DOUBT, 1 / CYCLE_DOUBT);
+
+    cost->stalled = MIN(sum.stalled, likely);
+    cost->stalled_low = MIN(cost->stalled, MIN(sum.surest, least));
+    cost->stalled_high = MAX(cost->stalled, MIN(sum.widest, most));
 
     double kept = sum.stalled > 0 ? cost->stalled / sum.stalled : 0;
     cost->streaming = sum.streaming * kept;

@@ -31,7 +31,7 @@ uint32_t cache_level_set(const struct cache_level *level, uint64_t line)
     uint64_t set;
 
     if (level->sets <= LINES_PER_PAGE)
-        return (uint32_t)line % level->sets;
+        return (uint32_t)(line % LINES_PER_PAGE * level->sets / LINES_PER_PAGE);
     set = (((page * GOLDEN >> 32) * level->sets) >> 32) + line % LINES_PER_PAGE;
     return (uint32_t)(set < level->sets ? set : set - level->sets);
 }
@@ -74,7 +74,10 @@ static void drop(uint64_t *set, uint64_t line)
 
 static uint64_t *stream_of(struct cache_model *model, uint64_t line)
 {
-    return &model->streams[(line / LINES_PER_PAGE * GOLDEN >> 32) % CACHE_STREAMS];
+    uint64_t hash = line / LINES_PER_PAGE * GOLDEN;
+
+    /* Twice, or two streams at a fixed distance could collide in every page. */
+    return &model->streams[((hash ^ hash >> 32) * GOLDEN >> 32) % CACHE_STREAMS];
 }
 
 /* What a prefetcher follows: small steps, either way, within a page. */

@@ -53,8 +53,10 @@ static struct cache_counts *counts_of(struct simulation *simulation, const struc
     return &misses->rows[*row - 1].counts;
 }
 
-static inline void simulate(struct simulation *simulation, const struct site *site,
-                            uint64_t address, enum cache_access access)
+/* These three stay out of line, so that the commonest call saves no registers. */
+__attribute__((noinline)) static void simulate(struct simulation *simulation,
+                                               const struct site *site, uint64_t address,
+                                               enum cache_access access)
 {
     struct cache_outcome outcome = cache_model_access(&simulation->model, address, access);
 
@@ -65,7 +67,8 @@ static inline void simulate(struct simulation *simulation, const struct site *si
 }
 
 /* The instruction has run, so the address is just past the last element. */
-static void simulate_string(struct simulation *simulation, const struct site *site, uint64_t count)
+__attribute__((noinline)) static void simulate_string(struct simulation *simulation,
+                                                      const struct site *site, uint64_t count)
 {
     uint64_t bytes = count * site->element_bytes;
     bool downwards = __builtin_ia32_readeflags_u64() & DIRECTION_FLAG;
@@ -81,7 +84,8 @@ static void simulate_string(struct simulation *simulation, const struct site *si
 }
 
 /* Every lane counts, whatever the mask. */
-static void simulate_gather(struct simulation *simulation, const struct site *site)
+__attribute__((noinline)) static void simulate_gather(struct simulation *simulation,
+                                                      const struct site *site)
 {
     for (unsigned lane = 0; lane < site->lanes; lane++) {
         int64_t index = site->element_bytes == 4 ? ((const int32_t *)simulation->indexes)[lane]
@@ -92,22 +96,35 @@ static void simulate_gather(struct simulation *simulation, const struct site *si
     }
 }
 
+/* The line that leaves the filter waits beside it, so that two lines which share an entry need
+ * not go through the model each time that they take turns. */
+static void simulate_plain(struct simulation *simulation, const struct site *site)
+{
+    uint64_t line = simulation->address / CACHE_LINE_BYTES;
+    uint64_t key = -(4 * line * CACHE_LINE_BYTES);
+    bool for_stores = uses_store_filter(site->access);
+    uint64_t *entry = &simulation->filters[for_stores][line % FILTER_LINES];
+    uint64_t *displaced = &simulation->displaced[for_stores][line % FILTER_LINES];
+    bool is_back = *displaced == key;
+
+    *displaced = *entry;
+    *entry = key;
+    if (!is_back)
+        simulate(simulation, site, simulation->address, site->access);
+}
+
 static void simulate_from_cache(struct thread *thread, uint32_t reference, uint64_t sp)
 {
     struct simulation *simulation = simulation_of(thread);
     const struct site *site = heap_object(reference);
-    uint64_t line = simulation->address / CACHE_LINE_BYTES;
 
     (void)sp;
-    if (site->kind == SITE_PLAIN) {
-        simulation->filters[uses_store_filter(site->access)][line % FILTER_LINES] =
-            -(4 * line * CACHE_LINE_BYTES);
-        simulate(simulation, site, simulation->address, site->access);
-    } else if (site->kind == SITE_STRING) {
+    if (site->kind == SITE_PLAIN)
+        simulate_plain(simulation, site);
+    else if (site->kind == SITE_STRING)
         simulate_string(simulation, site, thread->rep_count - simulation->count_left);
-    } else {
+    else
         simulate_gather(simulation, site);
-    }
 }
 
 void simulation_join(struct thread *thread)

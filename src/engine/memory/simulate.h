@@ -29,6 +29,7 @@ struct simulation {
     struct misses misses;
     /* Minus four times the address of a recent line, for loads and for stores. */
     _Alignas(64) uint64_t filters[2][FILTER_LINES];
+    uint64_t displaced[2][FILTER_LINES];
     uint64_t saved_rcx, saved_r11;
     uint64_t address, count_left; /* what a probe hands over */
     _Alignas(64) uint8_t indexes[64];

@@ -1,0 +1,141 @@
+/* The stall estimate, on made-up evidence about small loops. A cycle is a nanosecond. */
+#include "explain/stall.h"
+#include "profile/sampling.h"
+#include "unit/unit.h"
+
+#define ENTRY 0x1000U
+#define PASSES 1000000U
+
+struct loop {
+    const char *code; /* its first instruction is the load, and its last the branch back */
+    uint32_t size, instructions, load_size;
+    double cycles; /* that a pass took */
+    struct cache_counts misses;
+    uint64_t samples;
+};
+
+/* mov rax, [rax]; dec rcx; jnz */
+static const struct loop chase = {"\x48\x8b\x00\x48\xff\xc9\x75\xf8", 8, 3, 3, .samples = 1000};
+/* mov rdx, [rsi]; imul rax, rdx; imul rax, rax; add rsi, rdi; dec rcx; jnz */
+static const struct loop chain = {
+    "\x48\x8b\x16\x48\x0f\xaf\xc2\x48\x0f\xaf\xc0\x48\x01\xfe\x48\xff\xc9\x75\xed", 19, 6, 3,
+    .samples = 1000};
+
+static const struct cache_counts from_memory = {.missed = {PASSES, PASSES, PASSES}};
+static const struct cache_counts from_last_level = {.missed = {PASSES, PASSES}};
+
+/* Every sample is just after the load, in the first half of the run. */
+static void estimate_loop(struct loop loop, struct stall_estimate *estimate)
+{
+    struct profile profile = {0};
+    struct profile_module module = {MODULE_FILE, .path = "loop"};
+    double seconds = loop.cycles * PASSES * 1e-9;
+    struct memory_evidence evidence = {
+        {{32 << 10, 1 << 20, 8 << 20}, {4e-9, 14e-9, 50e-9}, 400e-9, 1e10},
+        .modelled = true,
+        .seconds = 2 * seconds,
+        .user_seconds = seconds,
+        .cycle_seconds = 1e-9,
+        .slot_seconds = 0.2e-9};
+
+    bytes_append(&module.code, loop.code, loop.size);
+    array_push(&module.runs,
+               (struct profile_run){ENTRY, PASSES, PASSES - 1, .size = loop.size,
+                                    .instructions = loop.instructions, .ending = ENDS_CONDITIONAL});
+    array_push(&module.source_files, "loop.c");
+    array_push(&module.lines, (struct profile_line){ENTRY, 0, 7});
+    array_push(&module.lines, (struct profile_line){ENTRY + loop.load_size, 0, 8});
+    array_push(&profile.modules, module);
+    array_push(&profile.functions, (struct profile_function){.name = "loop", .address = ENTRY});
+    array_push(&profile.sampling.sites,
+               (struct profile_site){ENTRY + loop.load_size, 0, 0, loop.samples, loop.samples});
+    sampling_add_up(&profile);
+    profile.sampling.seconds = seconds;
+    array_push(&evidence.misses, (struct miss_site){ENTRY, .counts = loop.misses});
+    for (uint64_t i = 0; i < loop.samples; i++)
+        array_push(&evidence.timeline,
+                   (struct timed_sample){(uint64_t)(seconds * 1e9) / loop.samples * i, 1, 0});
+    stall_estimate(&profile, &evidence, estimate);
+    memory_evidence_free(&evidence);
+    profile_free(&profile);
+}
+
+static struct figure fraction_of(struct loop loop, double cycles, struct cache_counts misses)
+{
+    struct stall_estimate estimate;
+
+    loop.cycles = cycles;
+    loop.misses = misses;
+    estimate_loop(loop, &estimate);
+    struct figure fraction = stall_fraction(&estimate.total);
+    stall_estimate_free(&estimate);
+    assert_true(fraction.missing || (0 <= fraction.low && fraction.low <= fraction.value &&
+                                     fraction.value <= fraction.high && fraction.high <= 1));
+    return fraction;
+}
+
+#define assert_near(value, expected) assert_float_equal((float)(value), (float)(expected), 0.01F)
+
+TEST(a_chase_stalls_for_all_but_the_latency_of_hits)
+{
+    assert_near(fraction_of(chase, 400, from_memory).value, 1 - 4.0 / 400);
+    assert_near(fraction_of(chase, 50, from_last_level).value, 1 - 4.0 / 50);
+}
+
+TEST(misses_that_a_dependency_chain_hides_cost_nothing)
+{
+    assert_near(fraction_of(chain, 6, from_last_level).value, 0);
+    assert_near(fraction_of(chain, 12, from_last_level).value, 0.5);
+}
+
+TEST(slow_code_that_does_not_miss_is_not_stalled)
+{
+    assert_near(fraction_of(chase, 400, (struct cache_counts){0}).high, 0);
+    assert_true(fraction_of(chase, 400, (struct cache_counts){.missed = {PASSES}}).high < 0.1);
+}
+
+TEST(too_few_samples_give_no_fraction)
+{
+    struct loop brief = chase;
+
+    brief.samples = 5;
+    assert_non_null(fraction_of(brief, 400, from_memory).missing);
+}
+
+TEST(stall_and_traffic_go_to_the_line_that_missed_and_to_when_it_ran)
+{
+    struct loop loop = chase;
+    struct stall_estimate estimate;
+    double bytes = 0;
+
+    loop.cycles = 400;
+    loop.misses = from_memory;
+    loop.misses.written = PASSES / 2;
+    estimate_loop(loop, &estimate);
+    assert_int_equal(estimate.total.read_bytes, 64 * PASSES);
+    assert_int_equal(estimate.total.write_bytes, 32 * PASSES);
+    assert_near(estimate.total.streaming / estimate.total.stalled, 0);
+    assert_int_equal(estimate.lines.count, 1);
+    assert_int_equal(estimate.lines.items[0].line, 7);
+    assert_int_equal(estimate.lines.items[0].cost.read_bytes, 64 * PASSES);
+    assert_near(estimate.lines.items[0].cost.stalled / estimate.total.stalled, 1);
+    array_each (interval, &estimate.intervals)
+        bytes += (double)interval->cost.read_bytes;
+    assert_near(bytes / (64 * PASSES), 1);
+    assert_near(stall_fraction(&estimate.intervals.items[0].cost).value, 0.99);
+    assert_int_equal(array_last(&estimate.intervals)->cost.read_bytes, 0);
+    stall_estimate_free(&estimate);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_chase_stalls_for_all_but_the_latency_of_hits),
+        cmocka_unit_test(misses_that_a_dependency_chain_hides_cost_nothing),
+        cmocka_unit_test(slow_code_that_does_not_miss_is_not_stalled),
+        cmocka_unit_test(too_few_samples_give_no_fraction),
+        cmocka_unit_test(stall_and_traffic_go_to_the_line_that_missed_and_to_when_it_ran),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
