@@ -10,7 +10,9 @@ enum {
     QUICK_SETTLING_LOADS = 1 << 17,
     SETTLING_LOADS = 1 << 18,
     SWEEPS = 3,
-    QUICKLY_REPEATED = 8 << 20, /* larger sets are slow to settle */
+    /* Larger sets are slow to settle, and are timed only once. */
+    QUICK_LARGEST_REPEATED = 8 << 20,
+    LARGEST_REPEATED = 32 << 20,
 };
 
 struct line {
@@ -67,7 +69,7 @@ static void run_sweeps(const struct member *member)
         lines->next = lines;
         size_t count = 1;
         array_each (point, &sweep->peak->latency) {
-            if (repeat && sweep->quick && point->bytes > QUICKLY_REPEATED)
+            if (repeat && point->bytes > (sweep->quick ? QUICK_LARGEST_REPEATED : LARGEST_REPEATED))
                 break;
             grow_ring(lines, count, point->bytes / sizeof *lines);
             count = point->bytes / sizeof *lines;
