@@ -28,10 +28,13 @@ def build_flags(build: Path) -> dict[Path, Command]:
 
 def compiler_checks(path: Path, flags: Command) -> Iterator[Command]:
     gcc, clang = COMPILERS[path.suffix]
+    target = []
+    if path.parent.name == "aarch64":
+        gcc, target = "aarch64-linux-gnu-gcc", ["--target=aarch64-linux-gnu"]
     # Some of gcc's warnings come from its optimiser, so it has to compile in earnest.
     yield [gcc, *flags, "-g0", "-S", "-o", os.devnull, str(path)]
     clang_flags = [*flags, "-Wno-unknown-warning-option", "-Wno-ignored-optimization-argument"]
-    clang_flags += ["-Qunused-arguments"]
+    clang_flags += ["-Qunused-arguments", *target]
     yield [clang, *clang_flags, "-fsyntax-only", str(path)]
     yield ["clang-tidy", "--quiet", str(path), "--", *clang_flags]
 
