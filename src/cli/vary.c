@@ -12,6 +12,8 @@ static bool count_again(void *recount, uint32_t sources, struct profile *run)
 static bool vary(struct count_options options, size_t runs, struct measurement *measurement)
 {
     struct recount recount = {options, &measurement->error, .repeat.runs = SIZE_MAX};
+    if (options.only)
+        profile_set_fact(&measurement->profile, "only", options.only);
     vary_investigate(&(struct vary_plan){runs, options.pinning.sources, count_again, &recount},
                      &measurement->profile);
     return recount_end(&recount, &measurement->profile);
@@ -22,10 +24,12 @@ static int run(const struct command *command, char **arguments)
     struct measurement measurement = MEASUREMENT(command);
     struct pin_flags pins = {0};
     size_t runs = 10;
+    const char *only = NULL;
     const struct flag flags[] = {
         {"runs", 'r', "N", "count N runs, and about as many for each cause (default: 10)",
          .number = &runs},
         MEASUREMENT_FLAGS(&measurement),
+        {"only", 0, "FUNC", "count only inside FUNC and what it calls", .text = &only},
         PIN_FLAGS(&pins),
         {0},
     };
@@ -34,8 +38,10 @@ static int run(const struct command *command, char **arguments)
         command_misused(command, "no program to count; try: tare vary -- python3 -c pass");
     if (runs < 2)
         command_misused(command, "--runs must be at least 2, for counts to differ");
+    if (only && !*only)
+        command_misused(command, "--only needs a function's name; try: --only main");
     pin_flags_finish(command, &pins);
-    struct count_options options = {.command = program, .pinning = pins.pinning};
+    struct count_options options = {.command = program, .only = only, .pinning = pins.pinning};
     bool counted = measurement_begin(&measurement, program) && vary(options, runs, &measurement);
     array_free(&pins.pinning.variables);
     return measurement_end(&measurement, counted);

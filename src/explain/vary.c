@@ -33,7 +33,7 @@ struct inquiry {
     const struct vary_plan *plan;
     struct profile *profile;
     struct places places;
-    uint64_t width; /* the sum of the suspects' */
+    uint64_t width; /* the sum of the suspects', but for alignment */
     bool threaded, stopped;
     struct series usual, with_pid;
     struct series released[VARY_CAUSE_LIMIT]; /* with only that source let go */
@@ -96,7 +96,7 @@ static void observe(struct inquiry *inquiry)
     }
     places_finish(&inquiry->places);
     array_each (suspect, &inquiry->places.suspects)
-        inquiry->width += width_of(suspect);
+        inquiry->width += suspect->may_be_alignment ? 0 : width_of(suspect);
 }
 
 static void add_run(struct inquiry *inquiry, struct series *series, uint32_t sources)
@@ -153,7 +153,7 @@ static uint64_t effect_of(const struct inquiry *inquiry, enum vary_cause cause)
 {
     uint64_t effect = 0;
     array_each (suspect, &inquiry->places.suspects)
-        effect += blame(inquiry, suspect, cause);
+        effect += suspect->may_be_alignment ? 0 : blame(inquiry, suspect, cause);
     return effect;
 }
 
@@ -168,6 +168,25 @@ static bool has_cause(const struct inquiry *inquiry)
         if (explains(inquiry, cause, MATTERS))
             return true;
     return false;
+}
+
+/* When nothing else varies. Alignment is too small to count as a cause, if that is what it is. */
+static void test_alignment(struct inquiry *inquiry)
+{
+    struct series series = {0};
+    uint64_t remaining = 0;
+    measure_floor(inquiry, &series, PIN_LAYOUT);
+    array_each (suspect, &inquiry->places.suspects)
+        remaining += width_in(&series, suspect);
+    array_each (suspect, &inquiry->places.suspects) {
+        if (remaining) {
+            suspect->may_be_alignment = false;
+            inquiry->width += width_of(suspect);
+        } else if (!inquiry->stopped) {
+            suspect->function.cause = VARY_LAYOUT;
+        }
+    }
+    tally_free(&series.functions);
 }
 
 /* The process id can break programs, so it is pinned only if the rest was not enough. Returns the
@@ -220,9 +239,9 @@ static void name_causes(struct inquiry *inquiry)
         array_push(&variation->causes, cause_of_floor(inquiry));
     array_each (suspect, &inquiry->places.suspects) {
         uint64_t most = 0;
-        for (enum vary_cause cause = VARY_RANDOM; cause < VARY_CAUSE_LIMIT; cause++) {
-            uint64_t share = blame(inquiry, suspect, cause);
-            suspect->function.cause = share > most ? cause : suspect->function.cause;
+        array_each (cause, &variation->causes) {
+            uint64_t share = blame(inquiry, suspect, *cause);
+            suspect->function.cause = share > most ? *cause : suspect->function.cause;
             most = MAX(most, share);
         }
     }
@@ -235,6 +254,8 @@ void vary_investigate(const struct vary_plan *plan, struct profile *profile)
 {
     struct inquiry inquiry = {.plan = plan, .profile = profile};
     observe(&inquiry);
+    if (!inquiry.width && inquiry.places.suspects.count)
+        test_alignment(&inquiry);
     if (inquiry.width) {
         uint32_t sources = find_floor(&inquiry);
         for (unsigned round = 0; round < ROUNDS && (!round || !has_cause(&inquiry)); round++)

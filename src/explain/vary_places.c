@@ -10,6 +10,7 @@
 enum {
     /* A function's loop is its instructions that vary at least this fraction as much as any. */
     LOOP_FRACTION = 10,
+    MOST_FROM_ALIGNMENT = 200,
 };
 
 uint64_t function_key(const struct profile_function *function)
@@ -165,6 +166,21 @@ static bool has_spin(const struct places *places, struct suspect *suspect)
     return spins;
 }
 
+static bool starts_with(const char *text, const char *start)
+{
+    return strncmp(text, start, strlen(start)) == 0;
+}
+
+/* The loader sorts by address, and string routines take care near the end of a page, so nearly
+ * every program varies a little there. In a stripped libc those routines have no names. */
+static bool may_be_alignment(const struct varying_function *function)
+{
+    const char *name = function->name;
+    return function->max - function->min <= MOST_FROM_ALIGNMENT &&
+           (starts_with(function->module, "ld-") || starts_with(name, "__str") ||
+            starts_with(name, "__mem") || starts_with(name, "libc.so"));
+}
+
 void places_finish(struct places *places)
 {
     struct code_index index = code_index_make(places->first, PROFILE_NONE);
@@ -176,6 +192,7 @@ void places_finish(struct places *places)
             tally_spread(&places->function_counts, suspect->key, places->runs);
         suspect->function.min = spread.min;
         suspect->function.max = spread.max;
+        suspect->may_be_alignment = may_be_alignment(&suspect->function);
         suspect->spins = has_spin(places, suspect);
     }
     array_each (line, &places->lines) {

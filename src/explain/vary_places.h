@@ -16,6 +16,7 @@ struct suspect {
     uint64_t key;
     uint64_t listed_runs; /* those in which its count was not the first run's */
     bool in_vdso, spins;
+    bool may_be_alignment; /* a few instructions, in code that is known to feel it */
     ARRAY(struct suspect_instruction) instructions;
 };
 

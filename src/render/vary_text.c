@@ -92,6 +92,12 @@ static void print_sentence(FILE *out, const struct profile *profile)
     else if (total->min == total->max && !variation->functions.count)
         text_line(out, "%s does not vary: all %s runs took exactly %s instructions.", command,
                   grouped(total->runs).text, grouped(total->min).text);
+    else if (!variation->causes.count && variation->functions.count &&
+             variation->functions.items[0].cause == VARY_LAYOUT)
+        text_line(out,
+                  "%s is steady but for %s instructions that depend on alignment, too few to "
+                  "matter. --repeatable pins those too.",
+                  command, grouped(total->max - total->min).text);
     else
         text_line(out, "%s varies by %s%s%s.%s", command, size_of(&arena, total),
                   where(&arena, variation), why(&arena, variation), remedy(&arena, variation));

@@ -14,6 +14,7 @@ struct decoded {
     ZydisDecodedInstruction instruction;
     ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
     uint64_t address;
+    enum origin result;
 };
 
 struct loop {
@@ -22,9 +23,10 @@ struct loop {
     enum origin registers[ZYDIS_REGISTER_MAX_VALUE + 1];
 };
 
-#define each_operand(operand, decoded)                                                             \
-    for (const ZydisDecodedOperand *(operand) = (decoded)->operands;                               \
-         (operand) < (decoded)->operands + (decoded)->instruction.operand_count; (operand)++)
+static const ZydisDecodedOperand *operands_end(const struct decoded *decoded)
+{
+    return decoded->operands + decoded->instruction.operand_count;
+}
 
 static enum origin greater(enum origin one, enum origin other)
 {
@@ -70,17 +72,19 @@ static uint64_t displacement(const struct decoded *decoded, const ZydisDecodedOp
     return (uint64_t)operand->mem.disp.value + (operand->mem.base == ZYDIS_REGISTER_RIP ? next : 0);
 }
 
-/* Whether the loop itself changes this place. */
-static bool is_stored_to(const struct loop *loop, const struct decoded *reader,
-                         const ZydisDecodedOperand *place)
+/* What the loop itself stores in this place, or else what another thread does. */
+static enum origin origin_at(const struct loop *loop, const struct decoded *reader,
+                             const ZydisDecodedOperand *place)
 {
+    enum origin origin = POLLED;
     for (const struct decoded *decoded = loop->code; decoded < loop->code + loop->count; decoded++)
-        each_operand(operand, decoded) if (writes(operand, ZYDIS_OPERAND_TYPE_MEMORY) &&
-                                           !is_atomic(decoded) &&
-                                           operand->mem.base == place->mem.base &&
-                                           displacement(decoded, operand) ==
-                                               displacement(reader, place)) return true;
-    return false;
+        for (const ZydisDecodedOperand *operand = decoded->operands;
+             operand < operands_end(decoded); operand++)
+            if (writes(operand, ZYDIS_OPERAND_TYPE_MEMORY) &&
+                operand->mem.base == place->mem.base &&
+                displacement(decoded, operand) == displacement(reader, place))
+                origin = greater(origin, decoded->result);
+    return origin;
 }
 
 static enum origin origin_of(const struct loop *loop, const struct decoded *decoded,
@@ -95,7 +99,7 @@ static enum origin origin_of(const struct loop *loop, const struct decoded *deco
                                   loop->registers[whole(operand->mem.index)]);
     if (operand->mem.type == ZYDIS_MEMOP_TYPE_AGEN)
         return address;
-    return is_stored_to(loop, decoded, operand) ? CHANGING : greater(address, POLLED);
+    return is_read ? greater(address, origin_at(loop, decoded, operand)) : INVARIANT;
 }
 
 static enum origin result_of(const struct loop *loop, const struct decoded *decoded)
@@ -108,14 +112,19 @@ static enum origin result_of(const struct loop *loop, const struct decoded *deco
         operands[0].reg.value == operands[1].reg.value)
         return INVARIANT;
     enum origin result = reads_outside(decoded) ? CHANGING : INVARIANT;
-    each_operand(operand, decoded) result = greater(result, origin_of(loop, decoded, operand));
+    for (const ZydisDecodedOperand *operand = decoded->operands; operand < operands_end(decoded);
+         operand++)
+        result = greater(result, origin_of(loop, decoded, operand));
     return result;
 }
 
-static void set_written(struct loop *loop, const struct decoded *decoded, enum origin origin)
+static void set_written(struct loop *loop, struct decoded *decoded, enum origin origin)
 {
-    each_operand(operand, decoded) if (writes(operand, ZYDIS_OPERAND_TYPE_REGISTER))
-        loop->registers[whole(operand->reg.value)] = origin;
+    decoded->result = origin;
+    for (const ZydisDecodedOperand *operand = decoded->operands; operand < operands_end(decoded);
+         operand++)
+        if (writes(operand, ZYDIS_OPERAND_TYPE_REGISTER))
+            loop->registers[whole(operand->reg.value)] = origin;
     if (decoded->instruction.meta.category == ZYDIS_CATEGORY_CALL)
         loop->registers[ZYDIS_REGISTER_RAX] = CHANGING;
     loop->registers[ZYDIS_REGISTER_NONE] = loop->registers[ZYDIS_REGISTER_RIP] =
@@ -126,8 +135,7 @@ static void set_written(struct loop *loop, const struct decoded *decoded, enum o
 static enum origin follow_pass(struct loop *loop)
 {
     enum origin branches = INVARIANT;
-    for (const struct decoded *decoded = loop->code; decoded < loop->code + loop->count;
-         decoded++) {
+    for (struct decoded *decoded = loop->code; decoded < loop->code + loop->count; decoded++) {
         enum origin result = result_of(loop, decoded);
         if (decoded->instruction.meta.category == ZYDIS_CATEGORY_COND_BR)
             branches = greater(branches, result);
@@ -173,7 +181,8 @@ bool x86_is_spin(const struct x86_code *instructions, size_t count)
         outside |= reads_outside(decoded);
         set_written(&loop, decoded, CHANGING);
     }
-    /* After one pass, only what feeds on itself is still changing. */
-    follow_pass(&loop);
+    /* In the end, only what feeds on itself is still changing. */
+    for (size_t i = 0; i < count; i++)
+        follow_pass(&loop);
     return goes_round(&loop) && ((pauses && !outside) || follow_pass(&loop) == POLLED);
 }

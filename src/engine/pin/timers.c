@@ -30,6 +30,7 @@ void timer_forget(long setting_call, uint64_t id)
     if (!timer_count)
         return;
     engine_lock();
+    timers_catch_up(this_thread());
     for (unsigned i = timer_count; i-- > 0;)
         if (timers[i].setting_call == setting_call && timers[i].id == (uint32_t)id &&
             timers[i].process == this_thread()->lineage.process)
@@ -66,9 +67,6 @@ static long make_and_remember(struct call *call, struct timer timer, int64_t len
     result = perform_call(call);
     if (result < 0)
         return result;
-    engine_lock();
-    timers_catch_up(call->thread);
-    engine_unlock();
     timer_forget(timer.setting_call, timer.id);
     if (length <= 0)
         return result;
