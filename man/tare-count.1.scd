@@ -32,9 +32,24 @@ and the summary goes to standard error.
 	Count only inside _FUNC_ and what it calls. _FUNC_ is a symbol, or a
 	demangled name with or without its parameters.
 
+*--repeatable*[=_LIST_]
+	Pin *random*, *layout*, *clock* and *environment*, or those in _LIST_, so that
+	every run gives the same count. *all* adds *pid*, which can break programs.
+	Random numbers, keys included, become predictable.
+
+*--seed* _N_
+	The seed of the pinned random numbers. The default is 0.
+
+*--env* _NAME_[=_VALUE_]
+	Add a variable to the program's environment; without a value, tare's own.
+
+*--isa* _LEVEL_
+	Show the program one fixed processor: *x86-64-v2*, *x86-64-v3* or *x86-64-v4*.
+	A level that the host lacks is refused.
+
 *--step*
 	Count by single-stepping with ptrace: very slow, for checking. It cannot be
-	combined with *--stacks* or *--only*.
+	combined with *--stacks*, *--only* or pinning.
 
 # EXIT STATUS
 
@@ -50,4 +65,4 @@ tare count --stacks --only parse -- ./parser input.json
 
 # SEE ALSO
 
-*tare-report*(1), *tare-diff*(1)
+*tare-report*(1), *tare-diff*(1), *tare-vary*(1)
