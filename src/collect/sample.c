@@ -171,7 +171,7 @@ static bool try_ptrace(struct sampler *sampler)
 
 static bool try_each_way(struct sampler *sampler)
 {
-    struct sample_event event;
+    struct sample_event event = {0};
 
     if (sampler->machine.has_pmu && look_up(sampler, "cycles", &event) && counts_anything(&event) &&
         try_event(sampler, &event))

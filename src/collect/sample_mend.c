@@ -202,6 +202,6 @@ bool mend_needs_tracer(const struct mend *mend)
 
 void mend_free(struct mend *mend)
 {
-    array_free(&mend->rest);
-    *mend = (struct mend){0};
+    free(mend->rest.items);
+    memset(mend, 0, sizeof *mend);
 }

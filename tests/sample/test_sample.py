@@ -48,6 +48,12 @@ class ByPtrace(support.TestCase):
         self.sample("--", "sh", "-c", "exit 3", status=3)
         self.assertEqual(self.sample("--", "sh", "-c", "kill $$", status=143)["signal"], 15)
 
+    def test_program_can_be_stopped_and_continued(self):
+        script = ("(until grep -q '^State:.[tT]' /proc/$$/status; do :; done; sleep 0.1;"
+                  " touch seen; while kill -CONT $$; do sleep 0.05; done) >/dev/null 2>&1 &"
+                  " kill -STOP $$; test -e seen; status=$?; kill $!; exit $status")
+        self.sample("--", "sh", "-c", script)
+
     def test_running_process_outlives_its_sampling(self):
         server = self.start_command([support.build("sampled.c"), "serve"], user=True,
                                     stdin=subprocess.PIPE)
