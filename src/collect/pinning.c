@@ -7,8 +7,8 @@
 
 const char *const pin_names[5] = {"random", "layout", "clock", "environment", "pid"};
 
-static const char *const unpinned_names[] = {"threads", "random", "layout", "clock",
-                                             "pid",     "timers", "streams"};
+static const char *const unpinned_names[] = {"threads", "random", "layout",  "clock",
+                                             "pid",     "timers", "streams", "children"};
 
 static const char *const fixed_environment[] = {"PATH=/usr/local/bin:/usr/bin:/bin", "LANG=C.UTF-8",
                                                 "TZ=UTC0", NULL};

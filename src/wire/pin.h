@@ -23,6 +23,7 @@ enum unpinned {
     UNPINNED_PID = 16,
     UNPINNED_TIMERS = 32,
     UNPINNED_STREAMS = 64,
+    UNPINNED_CHILDREN = 128,
 };
 
 #define PIN_TASKS 65536U

@@ -119,6 +119,13 @@ class Layout(Case):
             self.output("addresses", "--repeatable=layout", env=MANY, program=far, user=True,
                         confined=True))
 
+    def test_program_larger_than_its_usual_room(self):
+        source = self.dir / "large.c"
+        source.write_text('#include <stdio.h>\nchar large[1500 << 20];\n'
+                          'int main(void) { printf("%p", large); }\n')
+        outputs = {self.output("", "--repeatable", program=support.build(source)) for _ in range(2)}
+        self.assertEqual(len(outputs), 1)
+
     def test_sanitized_programs_run(self):
         for sanitizer in ("address", "thread"):
             with self.subTest(sanitizer):
@@ -206,7 +213,7 @@ class Summary(support.TestCase):
         self.assertNotIn("pinned", self.count(["true"]).report["conditions"])
 
     def test_says_what_was_not(self):
-        for case, name in (("lock", "threads"), ("pid", "pid")):
+        for case, name in (("lock", "threads"), ("pid", "pid"), ("children", "children")):
             counted = self.count([support.build("varying.c"), case], "--repeatable")
             self.assertRegex(counted.stderr, f"Used but not pinned: .*{name}")
 

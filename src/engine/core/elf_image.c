@@ -4,6 +4,7 @@
 
 #include "base/executable.h"
 #include "engine/core/mappings.h"
+#include "engine/pin/pin.h"
 
 static uint64_t map_or_give_up(uint64_t address, uint64_t size, int protection, int flags, int fd,
                                uint64_t offset)
@@ -59,6 +60,8 @@ static uint64_t find_room(const Elf64_Phdr *segments, unsigned count, uint64_t h
             alignment = larger(alignment, segment->p_align);
     }
     high += alignment - PAGE_BYTES;
+    if (pinned & PIN_LAYOUT)
+        hint = layout_fit_image(hint, high - low);
     room = map_or_give_up(hint, high - low, PROT_NONE, MAP_ANONYMOUS, -1, 0);
     return align_up(room - low, alignment);
 }

@@ -208,6 +208,13 @@ long layout_make(const struct call *call)
     return result;
 }
 
+uint64_t layout_fit_image(uint64_t wanted, uint64_t size)
+{
+    uint64_t highest = align_down(CACHE_ADDRESS - MIB(256) - size, HUGE_PAGE_BYTES);
+
+    return wanted < CACHE_ADDRESS ? smaller(wanted, highest) : wanted;
+}
+
 /* An image that wants more than a page's alignment is left with reserved space on either side. */
 void layout_note_image(const struct elf_image *image)
 {

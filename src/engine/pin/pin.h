@@ -28,6 +28,7 @@ void pid_disguise_sender(siginfo_t *info);
 /* layout.c. The cache is placed first; the loader and the program lie within 2 GiB of it. */
 void *layout_place_cache(uint64_t size);
 uint64_t layout_loader_address(void);
+uint64_t layout_fit_image(uint64_t wanted, uint64_t size); /* lower, if it would reach the cache */
 void layout_note_image(const struct elf_image *image);
 
 /* Makes a call that maps or unmaps memory, with the engine's lock held. */

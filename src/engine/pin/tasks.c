@@ -7,6 +7,8 @@
 
 #define STARTING (-1)
 
+static _Atomic int unreaped_children;
+
 void task_register(uint16_t task, int id)
 {
     ledger->pins.task_of_id[(uint32_t)id % PIN_KERNEL_IDS] = task;
@@ -62,7 +64,7 @@ long task_clone(struct call *call)
         (struct lineage){.key = key, .task = task, .process = is_thread ? parent.process : task};
     result = perform_call(call);
     if (result == 0)
-        return 0;
+        return unreaped_children = 0;
     thread->lineage = parent;
     if (result < 0) {
         ledger->pins.tasks[task].id = 0;
@@ -72,6 +74,8 @@ long task_clone(struct call *call)
     task_register(task, (int)result);
     if (is_thread)
         note_unpinned(UNPINNED_THREADS);
+    else if (++unreaped_children > 1)
+        note_unpinned(UNPINNED_CHILDREN);
     return result;
 }
 
@@ -95,12 +99,14 @@ static long ended_child(const struct call *call, long result)
 long task_wait(struct call *call)
 {
     long result = perform_call(call);
-    uint16_t child = pinned & PIN_CLOCK ? task_with_id(ended_child(call, result)) : 0;
+    uint16_t child = task_with_id(ended_child(call, result));
     uint64_t usage = call->arguments[call->number == SYS_wait4 ? 3 : 4];
 
-    if (child)
-        clock_advance_to(call->thread, ledger->pins.tasks[child].elapsed);
-    if (child && usage)
+    if (!child)
+        return result;
+    unreaped_children--;
+    clock_advance_to(call->thread, ledger->pins.tasks[child].elapsed);
+    if (pinned & PIN_CLOCK)
         clock_disguise_usage(usage, ledger->pins.tasks[child].busy);
     return result;
 }
