@@ -18,6 +18,8 @@ extern const struct command report_command;
 extern const struct command peak_command;
 extern const struct command memory_command;
 extern const struct command diff_command;
+extern const struct command regions_command;
+extern const struct command serve_command;
 
 /* In the order of the help. */
 static const struct command *const commands[] = {
@@ -28,6 +30,8 @@ static const struct command *const commands[] = {
     &vary_command,
     &report_command,
     &diff_command,
+    &regions_command,
+    &serve_command,
     &peak_command,
     &doctor_command,
     &events_command,

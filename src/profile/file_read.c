@@ -9,6 +9,7 @@
 #include "base/io.h"
 #include "profile/file.h"
 #include "profile/file_format.h"
+#include "wire/region_record.h"
 
 enum {
     READ_STEP = 1 << 20,
@@ -30,20 +31,34 @@ static bool corrupt(struct error *error, const char *path, const char *why)
     return fail(error, "%s is corrupt (%s); copy it again, or measure again", path, why);
 }
 
+_Static_assert(sizeof(struct region_record_header) == sizeof(struct file_header),
+               "libtare's record has a profile's frame");
+
+static bool starts_with(const struct file_header *header, ssize_t size, const char *magic)
+{
+    return memcmp(header->magic, magic, MIN((size_t)size, sizeof header->magic)) == 0;
+}
+
+static bool is_region_record(const struct file_header *header)
+{
+    return starts_with(header, sizeof *header, REGION_RECORD_MAGIC);
+}
+
 static bool read_header(int fd, struct file_header *header, const char *path, struct error *error)
 {
     ssize_t size = read_fully(fd, header, sizeof *header);
     if (size < 0)
         return unreadable(error, path);
     if (size == 0 ||
-        memcmp(header->magic, FILE_MAGIC, MIN((size_t)size, sizeof header->magic)) != 0)
+        !(starts_with(header, size, FILE_MAGIC) || starts_with(header, size, REGION_RECORD_MAGIC)))
         return fail(error, "%s is %snot a tare profile; make one with: tare count -- COMMAND", path,
                     size ? "" : "empty, ");
     if ((size_t)size < sizeof *header)
         return cut_off(error, path);
-    if (header->version > FILE_VERSION)
-        return fail(error, "%s has format %u, newer than this tare reads (%d); upgrade tare", path,
-                    header->version, FILE_VERSION);
+    unsigned newest = is_region_record(header) ? REGION_RECORD_VERSION : FILE_VERSION;
+    if (header->version > newest)
+        return fail(error, "%s has format %u, newer than this tare reads (%u); upgrade tare", path,
+                    header->version, newest);
     if (header->version == 0 || header->body_size > FILE_LARGEST_BODY)
         return corrupt(error, path, "its header is impossible");
     return true;
@@ -72,19 +87,19 @@ static bool read_body(int fd, const struct file_header *header, bool keep, byte_
     return checksum == header->checksum || corrupt(error, path, "its checksum is wrong");
 }
 
-static bool read_file(int fd, byte_array *body, const char *path, struct error *error)
+static bool read_file(int fd, struct file_header *header, byte_array *body, const char *path,
+                      struct error *error)
 {
-    struct file_header header;
-    if (!read_header(fd, &header, path, error))
+    if (!read_header(fd, header, path, error))
         return false;
     /* A large file proves itself before it gets memory. */
-    if (header.body_size > LARGEST_UNCHECKED_BODY && lseek(fd, 0, SEEK_CUR) == sizeof header) {
-        if (!read_body(fd, &header, false, body, path, error))
+    if (header->body_size > LARGEST_UNCHECKED_BODY && lseek(fd, 0, SEEK_CUR) == sizeof *header) {
+        if (!read_body(fd, header, false, body, path, error))
             return false;
-        if (lseek(fd, sizeof header, SEEK_SET) < 0)
+        if (lseek(fd, sizeof *header, SEEK_SET) < 0)
             return unreadable(error, path);
     }
-    return read_body(fd, &header, true, body, path, error);
+    return read_body(fd, header, true, body, path, error);
 }
 
 static const struct section *find_section(const char *tag)
@@ -138,6 +153,13 @@ static bool decode_body(struct profile *profile, const byte_array *body)
     return offset == body->count && profile->kind;
 }
 
+static bool decode_record(struct profile *profile, const byte_array *body)
+{
+    bool sound = regions_decode(profile, body);
+    regions_warn(profile);
+    return sound;
+}
+
 bool profile_read(struct profile *profile, const char *path, struct error *error)
 {
     *profile = (struct profile){0};
@@ -148,8 +170,10 @@ bool profile_read(struct profile *profile, const char *path, struct error *error
     if (fd < 0)
         return unreadable(error, path);
     byte_array body = {0};
-    bool sound = read_file(fd, &body, path, error) &&
-                 (decode_body(profile, &body) || corrupt(error, path, "a section makes no sense"));
+    struct file_header header;
+    bool sound = read_file(fd, &header, &body, path, error) &&
+                 ((is_region_record(&header) ? decode_record : decode_body)(profile, &body) ||
+                  corrupt(error, path, "a section makes no sense"));
     close(fd);
     array_free(&body);
     if (!sound)

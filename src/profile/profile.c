@@ -30,6 +30,7 @@ void profile_free(struct profile *profile)
     memory_use_free(&profile->memory);
     peak_free(&profile->peak);
     stat_record_free(&profile->stat);
+    regions_free(&profile->regions);
     arena_free(&profile->arena);
     *profile = (struct profile){0};
 }

@@ -13,6 +13,7 @@
 #include "profile/peak.h"
 #include "profile/stat.h"
 #include "profile/variation.h"
+#include "profile/regions.h"
 #include "wire/run.h"
 
 #define PROFILE_NONE UINT32_MAX /* in place of an index or offset */
@@ -172,6 +173,7 @@ struct profile {
     ARRAY(struct profile_function) functions;
     ARRAY(struct profile_call) calls; /* sorted by callee, then caller */
     struct profile_sampling sampling;
+    struct profile_regions regions;
     struct stat_record stat;
     struct peak peak;
     struct memory_use memory;

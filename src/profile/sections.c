@@ -7,6 +7,7 @@ extern const struct section sources_section, fixed_section;
 extern const struct section stacks_section;
 extern const struct section variation_section;
 extern const struct section samples_section;
+extern const struct section regions_section;
 extern const struct section peak_section, memory_section;
 extern const struct section stat_section;
 
@@ -29,6 +30,7 @@ const struct section *const profile_sections[] = {
     &memory_section,
     &stat_section,
     &variation_section,
+    &regions_section,
     /* New sections go here. */
     NULL,
 };

@@ -1,6 +1,7 @@
 #include "profile/ranking.h"
 #include "render/csv.h"
 #include "render/memory.h"
+#include "render/regions.h"
 #include "render/report.h"
 #include "render/sample_data.h"
 
@@ -56,6 +57,8 @@ void report_csv(FILE *out, const struct profile *profile, const struct report_op
         samples_csv(&csv, profile, options->top);
     else if (profile->functions.count)
         write_functions(&csv, profile, options->top);
+    else if (is_of_regions(profile))
+        regions_csv(&csv, profile);
     else
         write_totals(&csv, profile);
 }

@@ -1,6 +1,7 @@
 #include "profile/ranking.h"
 #include "render/json.h"
 #include "render/memory.h"
+#include "render/regions.h"
 #include "render/report.h"
 #include "render/sample_data.h"
 #include "render/stat.h"
@@ -106,7 +107,8 @@ static void write_modules(struct json *json, const struct profile *profile)
 static void write_summary(struct json *json, const struct profile *profile)
 {
     json_texts(json, "command", &profile->command);
-    json_signed(json, "exit", profile->exit_status);
+    if (!is_of_regions(profile)) /* libtare never learns the status */
+        json_signed(json, "exit", profile->exit_status);
     if (profile->signal)
         json_signed(json, "signal", profile->signal);
     json_bool(json, "partial", profile->partial);
@@ -140,6 +142,8 @@ void report_json(FILE *out, const struct profile *profile, const struct report_o
     }
     if (profile->memory.measured)
         memory_json(&json, profile);
+    if (profile->regions.list.count || is_of_regions(profile))
+        regions_json(&json, profile);
     if (profile->modules.count)
         write_modules(&json, profile);
     json_end_object(&json);

@@ -2,6 +2,7 @@
 
 #include "render/memory.h"
 #include "render/peak.h"
+#include "render/regions.h"
 #include "render/report.h"
 #include "render/stat.h"
 #include "render/table.h"
@@ -18,6 +19,7 @@ static const struct {
     {"peak", peak_text},
     {"memory", memory_text},
     {"sample", sample_text},
+    {"regions", regions_text},
 };
 
 static void add_figure(struct table *table, const struct figure *figure)
@@ -76,5 +78,9 @@ void report_text(FILE *out, const struct profile *profile, const struct report_o
     else
         totals_text(&terminal, profile);
     pinning_text(out, profile);
+    if (profile->regions.list.count && !is_of_regions(profile)) {
+        fputc('\n', out);
+        regions_text(&terminal, profile, options);
+    }
     print_ending(out, profile, options);
 }
