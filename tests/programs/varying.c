@@ -17,12 +17,12 @@
 #include <unistd.h>
 #include <x86intrin.h>
 
-#define APART __attribute__((noinline, noclone, used))
+#define APART __attribute__((noinline))
 #define SLOTS 4096U
 
 static volatile uint64_t sink;
 
-static APART void fill_table(uint64_t seed)
+APART void fill_table(uint64_t seed)
 {
     uint8_t taken[SLOTS] = {0};
     for (uint64_t key = 0; key < SLOTS * 7 / 8; key++) {
@@ -81,7 +81,7 @@ static uint64_t now(clockid_t clock)
     return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
 }
 
-static APART void watch_coarse_clock(void)
+APART void watch_coarse_clock(void)
 {
     for (int i = 0; i < 60; i++) {
         uint64_t before = now(CLOCK_MONOTONIC_COARSE);
@@ -92,7 +92,7 @@ static APART void watch_coarse_clock(void)
     }
 }
 
-static APART void spin_on_rdtsc(void)
+APART void spin_on_rdtsc(void)
 {
     for (uint64_t end = __rdtsc() + 3000000; __rdtsc() < end;)
         _mm_pause();
@@ -100,7 +100,7 @@ static APART void spin_on_rdtsc(void)
 
 static atomic_int lock, arrived;
 
-static APART void take_lock(void)
+APART void take_lock(void)
 {
     while (atomic_exchange(&lock, 1))
         continue;
@@ -125,7 +125,7 @@ static void spin_lock(void)
     pthread_join(thread, NULL);
 }
 
-static APART void *work_until_told(void *unused)
+APART void *work_until_told(void *unused)
 {
     while (arrived != 2) {
         fill_table(1);

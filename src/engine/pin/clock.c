@@ -16,7 +16,7 @@
 int64_t clock_tick(const struct thread *thread)
 {
     process_task(thread)->busy += STEP;
-    return process_task(thread)->elapsed += STEP;
+    return atomic_fetch_add(&process_task(thread)->elapsed, STEP) + STEP;
 }
 
 void clock_advance_to(const struct thread *thread, int64_t time)

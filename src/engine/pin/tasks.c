@@ -63,8 +63,10 @@ long task_clone(struct call *call)
     thread->lineage =
         (struct lineage){.key = key, .task = task, .process = is_thread ? parent.process : task};
     result = perform_call(call);
-    if (result == 0)
-        return unreaped_children = 0;
+    if (result == 0) {
+        unreaped_children = 0;
+        return 0;
+    }
     thread->lineage = parent;
     if (result < 0) {
         ledger->pins.tasks[task].id = 0;
