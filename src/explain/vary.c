@@ -16,7 +16,8 @@ enum {
     PROVEN = 4,   /* and at one in this many, more runs would add nothing */
     MARGIN = 3,   /* how many times its floor a function must vary */
     THREADED_MARGIN = 8,
-    ROUNDS = 3, /* of experiments, if the variation is too rare to show in the first */
+    SCHEDULING_JITTER = 500, /* instructions of a wait, which a whole floor can miss by luck */
+    ROUNDS = 3,              /* of experiments, if the variation is too rare to show in the first */
 };
 
 static const uint32_t pin_of[VARY_CAUSE_LIMIT] = {
@@ -37,7 +38,7 @@ struct inquiry {
     bool threaded, stopped;
     struct series usual, with_pid;
     struct series released[VARY_CAUSE_LIMIT]; /* with only that source let go */
-    const struct series *floor;
+    struct series *floor;
 };
 
 static uint64_t instructions_of(const struct profile *run)
@@ -144,7 +145,8 @@ static uint64_t blame(const struct inquiry *inquiry, const struct suspect *suspe
         return MIN(floor, width_of(suspect));
     uint64_t released =
         width_in(cause == VARY_PID ? &inquiry->usual : &inquiry->released[cause], suspect);
-    return released > floor * (inquiry->threaded ? THREADED_MARGIN : MARGIN)
+    return released > (inquiry->threaded ? floor * THREADED_MARGIN + SCHEDULING_JITTER
+                                         : floor * MARGIN)
                ? MIN(released, width_of(suspect))
                : 0;
 }
@@ -225,6 +227,16 @@ static void release_each(struct inquiry *inquiry, uint32_t sources)
     }
 }
 
+/* With threads, a source can look guilty because its runs happened to be contended. */
+static void confirm_floor(struct inquiry *inquiry, uint32_t sources)
+{
+    bool blamed = false;
+    for (enum vary_cause cause = VARY_RANDOM; cause <= VARY_PID; cause++)
+        blamed |= explains(inquiry, cause, MATTERS);
+    if (blamed && inquiry->threaded)
+        measure_floor(inquiry, inquiry->floor, sources);
+}
+
 static void name_causes(struct inquiry *inquiry)
 {
     struct variation *variation = &inquiry->profile->variation;
@@ -260,6 +272,7 @@ void vary_investigate(const struct vary_plan *plan, struct profile *profile)
         uint32_t sources = find_floor(&inquiry);
         for (unsigned round = 0; round < ROUNDS && (!round || !has_cause(&inquiry)); round++)
             release_each(&inquiry, sources);
+        confirm_floor(&inquiry, sources);
         if (!inquiry.stopped)
             name_causes(&inquiry);
     }

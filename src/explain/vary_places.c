@@ -227,7 +227,11 @@ void places_store(struct places *places)
     rank_array ranks = {0};
     for (uint32_t i = 0; i < places->suspects.count; i++) {
         struct suspect *suspect = &places->suspects.items[i];
-        array_push(&ranks, (struct rank){~(suspect->function.max - suspect->function.min), i});
+        uint64_t width = suspect->function.max - suspect->function.min;
+        /* Alignment goes last. */
+        array_push(
+            &ranks,
+            (struct rank){~(width + (suspect->may_be_alignment ? 0 : MOST_FROM_ALIGNMENT)), i});
         array_free(&suspect->instructions);
     }
     array_sort(&ranks, key);

@@ -42,7 +42,7 @@ static const char *where(struct arena *arena, const struct variation *variation)
         return "";
     const struct varying_function *first = variation->functions.items;
     uint64_t width = first->max - first->min;
-    const char *how = width >= sum - sum / 100 ? "all" : width > sum / 2 ? "mostly" : "most of all";
+    const char *how = width >= sum - sum / 100 ? "all" : width > sum / 2 ? "mostly" : "notably";
     return arena_printf(arena, ", %s in %s", how, abridged_in(arena, first->name));
 }
 

@@ -168,6 +168,18 @@ static void streams(char *self)
     print_random();
 }
 
+static void *do_nothing(void *unused)
+{
+    return unused;
+}
+
+static void join(void)
+{
+    pthread_t thread;
+    pthread_create(&thread, NULL, do_nothing, NULL);
+    pthread_join(thread, NULL);
+}
+
 static size_t recurse(size_t depth)
 {
     volatile char frame[4096];
@@ -230,6 +242,7 @@ int main(int argc, char **argv)
     if (argc != 2)
         return 2;
     CASE("waits", waits());
+    CASE("join", join());
     CASE("ids", ids());
     CASE("random", print_random());
     CASE("streams", streams(argv[0]));

@@ -57,6 +57,10 @@ class Causes(Case):
     def test_threads(self):
         self.check("race", ["threads"], "fill_table")
 
+    def test_a_join_is_not_blamed_on_a_source(self):
+        varied = self.vary([support.build("pinned.c"), "join"], "-r", 5)
+        self.assertIn(varied.report["variation"]["causes"], ([], ["threads"]), varied.stderr)
+
     def test_file(self):
         self.check("file", ["other"], "fill_table")
 
