@@ -124,6 +124,7 @@ void locate_place(struct place_found *found, const struct profile *profile,
 /* diff_functions.c and diff_setup.c: the steps that diff.c lists. */
 bool compare_samples(struct diff *diff, struct profile *const *profiles);
 bool compare_functions(struct diff *diff, struct profile *const *profiles);
+bool compare_regions(struct diff *diff, struct profile *const *profiles);
 void compare_setups(struct diff *diff);
 
 #endif

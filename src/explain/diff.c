@@ -66,6 +66,7 @@ static bool compare_totals(struct diff *diff, struct profile *const *profiles)
 static bool (*const comparisons[])(struct diff *, struct profile *const *) = {
     compare_totals, compare_functions, compare_memory,
     compare_samples,
+    compare_regions,
     /* New comparisons go here. */
 };
 
@@ -92,6 +93,9 @@ void diff_free(struct diff *diff)
         array_free(&function->callers);
         array_free(&function->moves);
     }
+    array_each (region, &diff->regions)
+        array_free(&region->per_pass);
+    array_free(&diff->regions);
     array_free(&diff->functions);
     array_free(&diff->changed);
     array_free(&diff->sampled);

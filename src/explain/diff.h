@@ -103,6 +103,14 @@ struct diff_sampled {
     uint64_t rank;
 };
 
+/* A libtare region in two runs. */
+struct diff_region {
+    const char *name;
+    const struct profile_region *regions[SIDES]; /* NULL where a profile does not have it */
+    ARRAY(struct diff_total) per_pass;           /* the mean of each counter */
+    double weight;                               /* of its change, for ranking */
+};
+
 /* Each further kind of comparison adds its results here, and a line to the table in diff.c. */
 struct diff {
     struct arena arena;
@@ -113,6 +121,7 @@ struct diff {
     ARRAY(struct diff_function) functions;
     /* Those with a cause, most notable first. Changes that cancel out are notable too. */
     ARRAY(const struct diff_function *) changed;
+    ARRAY(struct diff_region) regions;  /* by size of change */
     ARRAY(struct diff_sampled) sampled; /* by size of change */
     ARRAY(struct diff_stall) stalls; /* of two memory profiles, by size of change */
 };
@@ -127,6 +136,7 @@ struct diff_total diff_figures(struct arena *arena, const char *name, const stru
                                const struct figure *new);
 /* NULL if neither profile has it. */
 const struct diff_total *diff_total(const struct diff *diff, const char *name);
+const struct diff_total *diff_region_counter(const struct diff_region *row, const char *name);
 const char *diff_side_name(enum side side);
 /* As in JSON; NULL for CAUSE_NONE. */
 const char *diff_cause_name(enum diff_cause cause);

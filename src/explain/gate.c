@@ -126,6 +126,35 @@ static bool cover_the_same(const struct diff *diff, struct error *error)
                 scopes[OLD], scopes[NEW]);
 }
 
+/* REGION:COUNTER, COUNTER for that of every region, or REGION for its instructions. */
+static const struct diff_total *region_subject(const struct diff_region *row, const char *name)
+{
+    size_t length = strlen(row->name);
+    if (strncmp(name, row->name, length) != 0 || (name[length] && name[length] != ':'))
+        return diff_region_counter(row, name);
+    return diff_region_counter(row, name[length] ? name + length + 1 : "instructions");
+}
+
+/* A region that only one run went through is passed over, unless nothing else is left. */
+static bool check_regions(struct gate *gate, const struct gate_limit *limit, const char *name,
+                          const struct diff *diff, struct error *error)
+{
+    size_t before = gate->checks.count;
+    struct diff_total subject = {0};
+    array_each (row, &diff->regions) {
+        const struct diff_total *total = region_subject(row, name);
+        if (!total)
+            continue;
+        subject = *total;
+        subject.name = arena_printf(&gate->arena, "%s per pass of %s", total->name, row->name);
+        if (row->regions[OLD] && region_passes(row->regions[OLD]) && row->regions[NEW] &&
+            region_passes(row->regions[NEW]) && !check_total(gate, limit, &subject, error))
+            return false;
+    }
+    return gate->checks.count > before || !subject.name ||
+           check_total(gate, limit, &subject, error);
+}
+
 bool gate_apply(struct gate *gate, const struct gate_limit *limit, const struct diff *diff,
                 struct error *error)
 {
@@ -137,6 +166,14 @@ bool gate_apply(struct gate *gate, const struct gate_limit *limit, const struct 
     const struct diff_total *total = diff_total(diff, name);
     if (total)
         return check_total(gate, limit, total, error);
+    size_t before = gate->checks.count;
+    if (!check_regions(gate, limit, name, diff, error))
+        return false;
+    if (gate->checks.count > before)
+        return true;
+    if (limit->name_length && diff->regions.count && !diff->functions.count)
+        return fail(error, "cannot gate on '%s'; name a region and a counter, as in %s:seconds=%s",
+                    name, diff->regions.items[0].name, limit->amount_text);
     if (limit->name_length)
         return check_functions(gate, limit, name, diff, error);
     return fail(error,

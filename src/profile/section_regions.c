@@ -37,7 +37,7 @@ static void transfer_counter(struct codec *codec, struct profile_counter *counte
 
 static void transfer_problems(struct codec *codec, uint64_t *problems)
 {
-    size_t count = codec_length(codec, REGION_PROBLEMS, 1);
+    size_t count = codec_length(codec, codec->reading ? 0 : REGION_PROBLEMS, 1);
     uint64_t from_a_later_tare = 0;
     for (size_t i = 0; i < count; i++)
         codec_u64(codec, i < REGION_PROBLEMS ? &problems[i] : &from_a_later_tare);

@@ -24,6 +24,10 @@ const char *diff_headline(struct arena *arena, const struct diff *diff);
 const char *diff_reason(struct arena *arena, const struct diff_function *function);
 /* "A: +3,000,000 (+100%). " and then the reason. */
 const char *diff_sentence(struct arena *arena, const struct diff_function *function);
+/* NULL after the last region, or the first `top` unless that is 0. */
+const char *region_diff_sentence(struct arena *arena, const struct diff *diff, size_t index,
+                                 size_t top);
+const char *region_diff_headline(struct arena *arena, const struct diff *diff);
 const char *gate_sentence(struct arena *arena, const struct gate_check *check);
 
 struct number_text signed_grouped(int64_t change);               /* +1,234 */

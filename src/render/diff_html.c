@@ -67,6 +67,9 @@ void diff_html(FILE *out, const struct diff *diff, const struct diff_options *op
         html_element(out, "p class=lead", stall);
     for (size_t i = 0; i < diff_sentence_count(diff, options->top); i++)
         html_element(out, "p class=lead", diff_sentence(&arena, diff->changed.items[i]));
+    const char *region;
+    for (size_t i = 0; (region = region_diff_sentence(&arena, diff, i, options->top)); i++)
+        html_element(out, "p class=lead", region);
     array_each (check, &options->gate->checks)
         html_element(out, check->exceeded ? "p class=failed" : "p class=passed",
                      gate_sentence(&arena, check));

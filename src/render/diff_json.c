@@ -132,6 +132,29 @@ static void write_gate(struct json *json, const struct gate *gate)
     json_end_object(json);
 }
 
+static void write_regions(struct json *json, const struct diff *diff)
+{
+    json_begin_array(json, "regions");
+    array_each (row, &diff->regions) {
+        json_begin_object(json, NULL);
+        json_text(json, "name", row->name);
+        json_begin_object(json, "passes");
+        for (enum side side = OLD; side < SIDES; side++)
+            if (row->regions[side])
+                json_count(json, diff_side_name(side), region_passes(row->regions[side]));
+        json_end_object(json);
+        json_begin_object(json, "per_pass");
+        array_each (total, &row->per_pass) {
+            json_begin_object(json, total->name);
+            write_comparison(json, total);
+            json_end_object(json);
+        }
+        json_end_object(json);
+        json_end_object(json);
+    }
+    json_end_array(json);
+}
+
 void diff_json(FILE *out, const struct diff *diff, const struct diff_options *options)
 {
     struct json json = {.out = out};
@@ -150,6 +173,8 @@ void diff_json(FILE *out, const struct diff *diff, const struct diff_options *op
     json_end_object(&json);
     memory_diff_json(&json, diff, options->top);
     sample_diff_json(&json, diff, options->top);
+    if (diff->regions.count)
+        write_regions(&json, diff);
     if (diff->functions.count) {
         json_begin_array(&json, "functions");
         for (size_t i = 0; i < diff->functions.count && (!options->top || i < options->top); i++)

@@ -96,6 +96,9 @@ void diff_markdown(FILE *out, const struct diff *diff, const struct diff_options
         put_sentence(out, i ? "- " : "\n- ", stall, "\n");
     for (size_t i = 0; i < diff_sentence_count(diff, options->top); i++)
         put_sentence(out, i ? "- " : "\n- ", diff_sentence(&arena, diff->changed.items[i]), "\n");
+    const char *region;
+    for (size_t i = 0; (region = region_diff_sentence(&arena, diff, i, options->top)); i++)
+        put_sentence(out, i ? "- " : "\n- ", region, "\n");
     if (diff->changed.count)
         put_functions(out, diff, options->top);
     if (diff->totals.count)

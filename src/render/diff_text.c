@@ -120,6 +120,9 @@ void diff_text(FILE *out, const struct diff *diff, const struct diff_options *op
     struct terminal terminal = terminal_for(out);
     struct arena arena = {0};
     print_sentences(&terminal, &arena, diff, options->top);
+    const char *region;
+    for (size_t i = 0; (region = region_diff_sentence(&arena, diff, i, options->top)); i++)
+        print_wrapped(&terminal, region, "  ");
     if (diff->changed.count) {
         fputc('\n', out);
         print_functions(&terminal, diff, options->top);
