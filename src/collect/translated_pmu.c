@@ -37,12 +37,14 @@ void virtual_pmu_describe(struct virtual_pmu *pmu)
     struct event found;
 
     machine_detect(&machine);
-    for (size_t i = 0; i < sizeof portable_names / sizeof *portable_names; i++)
-        if (event_lookup(&machine, 0, portable_names[i].name, &found) == 0)
-            add_code(pmu, found.attr.type,
-                     found.attr.type == PERF_TYPE_RAW ? found.attr.config
-                                                      : (uint32_t)found.attr.config,
-                     portable_names[i].event);
+    for (size_t i = 0; i < sizeof portable_names / sizeof *portable_names; i++) {
+        if (event_lookup(&machine, 0, portable_names[i].name, &found) != 0)
+            continue;
+        add_code(pmu, found.attr.type, found.attr.config, portable_names[i].event);
+        /* On a hybrid processor, the upper half of a generic event may name the kind of core. */
+        if (found.attr.type != PERF_TYPE_RAW && found.attr.config > UINT32_MAX)
+            add_code(pmu, found.attr.type, (uint32_t)found.attr.config, portable_names[i].event);
+    }
 
     bool amd = strcmp(machine.id.vendor, "amd") == 0;
     if (amd || (strcmp(machine.id.vendor, "intel") == 0 && machine.id.family != NETBURST_FAMILY)) {

@@ -13,7 +13,7 @@
 #include "engine/kernel/signals.h"
 #include "engine/kernel/syscalls.h"
 #include "engine/pin/pin.h"
-#include "engine/pmu/counter.h"
+#include "engine/pmu/process.h"
 #include "engine/translate/lookup.h"
 #include "engine/translate/world.h"
 #include "engine/translate/zydis.h"
@@ -237,7 +237,7 @@ void engine_main(uint64_t *stack)
     thread->pc = load_program(&launch, &handover, path);
     thread->registers[RSP] = (uint64_t)launch.stack;
     thread->flags = INITIAL_FLAGS;
-    counters_resume_after_exec(thread, &handover.attachments);
+    pmu_after_exec(thread, &handover.pmu);
     world_begin();
     world_join(thread);
     ledger->starting--;

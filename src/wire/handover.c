@@ -88,7 +88,7 @@ void handover_prepare(const struct handover_command *command, const int fds[ENGI
                                       previous_record,
                                       0,
                                       command->lineage,
-                                      command->attachments};
+                                      command->pmu};
     const int inherited[] = {handover.ledger_fd, handover.zydis_fd, handover.program_fd,
                              handover.loader_fd};
     const char **argv = memory;

@@ -17,7 +17,7 @@ struct handover {
     uint32_t previous_record; /* the extent of the record that this exec finishes, or 0 */
     uint32_t unused;          /* so that every byte is set */
     struct lineage lineage;
-    struct attachments attachments;
+    struct virtual_handover pmu;
 };
 
 struct handover_command {
@@ -27,7 +27,7 @@ struct handover_command {
     char *const *envp;
     size_t argc, envc;
     struct lineage lineage;
-    struct attachments attachments;
+    struct virtual_handover pmu;
 };
 
 /* The bytes of working memory that handover_prepare needs. */

@@ -37,24 +37,43 @@ struct virtual_code {
     enum exact_event event;
 };
 
+/* What perf_event_open asked for, as far as it must outlast an exec. */
+struct counter_settings {
+    uint64_t read_format;
+    uint64_t leader_id; /* 0 if it leads */
+    int opener;
+    bool inherited_by_threads, inherited_by_processes, starts_on_exec, ends_on_exec;
+};
+
 struct virtual_counter {
     _Atomic uint64_t id; /* 0 while it is free */
     _Atomic uint64_t count;
-    _Atomic bool running;
-    bool inherited_by_threads, inherited_by_processes, starts_on_exec;
+    _Atomic uint32_t holders;      /* processes that have a descriptor or a mapping of it */
+    _Atomic uint32_t period;       /* a new one begins whenever it is started or stopped */
+    _Atomic bool enabled, running; /* it runs while it and its leader are enabled */
     uint8_t event;
+    int tid;
+    uint64_t time, running_since;
+    struct counter_settings settings;
 };
 
 /* One that a thread adds to. */
 struct attachment {
     uint64_t id;
-    uint32_t counter;
-    bool started_by_exec;
+    uint32_t started_in; /* the period in which an exec started it for this thread alone, or 0 */
+    bool past_exec;
 };
 
 struct attachments {
     uint32_t count;
     struct attachment items[COUNTERS_PER_THREAD];
+};
+
+/* What an exec passes to the next engine. */
+struct virtual_handover {
+    struct attachments attachments;
+    uint64_t held_count;
+    uint16_t held[2 * COUNTERS_PER_THREAD]; /* the numbers of the counters that it must let go */
 };
 
 struct virtual_pmu {

@@ -9,6 +9,7 @@
 #include "engine/kernel/signals.h"
 #include "engine/kernel/syscalls.h"
 #include "engine/pmu/counter.h"
+#include "engine/pmu/process.h"
 #include "engine/translate/rseq.h"
 #include "engine/translate/world.h"
 
@@ -71,6 +72,7 @@ static long fork_process(struct thread *thread, struct clone_request *request)
     set_engine_stack(request, NULL);
     engine_lock();
     rseq_withdraw(thread);
+    pmu_before_fork();
     ledger->starting++;
     result =
         raw_syscall(request->number, (long)a[0], (long)a[1], (long)a[2], (long)a[3], (long)a[4], 0);
@@ -80,13 +82,13 @@ static long fork_process(struct thread *thread, struct clone_request *request)
         thread->vforked = false;
         thread->postponed.si_signo = 0;
         thread_become_only(thread);
-        counters_pass_on(thread, false);
         if (request->flags & CLONE_CLEAR_SIGHAND)
             signals_reset_handlers(process);
         if (request->sp)
             thread->registers[RSP] = request->sp;
         world_begin();
     }
+    pmu_after_fork(thread, result);
     if (result <= 0)
         ledger->starting--;
     engine_unlock();

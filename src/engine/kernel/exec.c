@@ -9,6 +9,7 @@
 #include "engine/kernel/program_memory.h"
 #include "engine/kernel/signals.h"
 #include "engine/kernel/syscalls.h"
+#include "engine/pmu/process.h"
 #include "engine/translate/body.h"
 #include "engine/translate/world.h"
 #include "wire/handover.h"
@@ -65,7 +66,7 @@ static long read_command(struct exec *exec)
         format_text(exec->path, sizeof exec->path, "/dev/fd/%d%s%s", directory, given[0] ? "/" : "",
                     given);
     exec->command.executable = &exec->executable;
-    exec->command.attachments = exec->call->thread->attachments;
+    exec->command.pmu = pmu_before_exec(exec->call->thread);
     exec->command.path = exec->path;
     exec->command.lineage = exec->call->thread->lineage;
     exec->command.argv = (char **)arguments[1];

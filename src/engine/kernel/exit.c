@@ -5,7 +5,7 @@
 #include "engine/kernel/signals.h"
 #include "engine/kernel/syscalls.h"
 #include "engine/pmu/counter.h"
-#include "engine/pmu/event.h"
+#include "engine/pmu/process.h"
 #include "engine/translate/body.h"
 #include "engine/translate/world.h"
 
@@ -56,7 +56,7 @@ static void end_process(struct thread *thread)
         world_stop();
     thread->process->ending = true;
     end_threads_of(thread->process);
-    events_end_process(thread->process->pid);
+    pmu_end_process(thread->process->pid);
     if (shared)
         engine_unlock();
 }

@@ -5,6 +5,7 @@
 #include "engine/core/mappings.h"
 #include "engine/kernel/program_memory.h"
 #include "engine/kernel/syscalls.h"
+#include "engine/pmu/pmu.h"
 #include "engine/translate/pages.h"
 
 #define PROC_PATH_SIZE 64
@@ -88,5 +89,6 @@ long handle_path(struct call *call)
     result = pass_on(call);
     if (result > 0 && is_own_file(path, "mem") && (sys(fcntl, result, F_GETFL) & O_ACCMODE))
         distrust_all_code();
+    pmu_notice_path(call, path, result);
     return result;
 }

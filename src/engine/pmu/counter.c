@@ -1,14 +1,16 @@
 #include "engine/pmu/counter.h"
 
+#include <time.h>
+
 #include "engine/core/recorder.h"
 #include "engine/translate/tally.h"
 #include "engine/translate/world.h"
 
-static struct virtual_counter *counter_of(const struct attachment *attachment)
+struct virtual_counter *counter_with_id(uint64_t id)
 {
-    struct virtual_counter *counter = &ledger->pmu.counters[attachment->counter % VIRTUAL_COUNTERS];
+    struct virtual_counter *counter = &ledger->pmu.counters[id % VIRTUAL_COUNTERS];
 
-    return counter->id == attachment->id ? counter : NULL;
+    return id && counter->id == id ? counter : NULL;
 }
 
 uint32_t counter_number(const struct virtual_counter *counter)
@@ -26,11 +28,11 @@ void counters_collect(struct thread *thread)
         thread->totals_collected[event] += news[event];
     }
     for (uint32_t i = attachments->count; i-- > 0;) {
-        struct virtual_counter *counter = counter_of(&attachments->items[i]);
+        struct virtual_counter *counter = counter_with_id(attachments->items[i].id);
 
         if (!counter)
             attachments->items[i] = attachments->items[--attachments->count];
-        else if (counter->running || attachments->items[i].started_by_exec)
+        else if (counter->running || attachments->items[i].started_in == counter->period)
             counter->count += news[counter->event % EVENT_COUNT];
     }
 }
@@ -54,7 +56,7 @@ static void collect_from(struct thread *thread)
 
 void counter_update(const struct virtual_counter *counter)
 {
-    if (!counter->inherited_by_threads && adds_to(this_thread(), counter)) {
+    if (!counter->settings.inherited_by_threads && adds_to(this_thread(), counter)) {
         counters_collect(this_thread());
         return;
     }
@@ -63,21 +65,47 @@ void counter_update(const struct virtual_counter *counter)
             collect_from(thread);
 }
 
+static uint64_t now(void)
+{
+    struct timespec time = {0};
+
+    sys(clock_gettime, CLOCK_MONOTONIC, &time);
+    return (uint64_t)(time.tv_sec * 1000000000 + time.tv_nsec);
+}
+
+uint64_t counter_time(const struct virtual_counter *counter)
+{
+    uint64_t since = counter->running_since;
+
+    return counter->time + (since ? now() - since : 0);
+}
+
+void counter_set_running(struct virtual_counter *counter, bool running)
+{
+    counter_update(counter);
+    counter->running = running;
+    counter->period++;
+    counter->time = counter_time(counter);
+    counter->running_since = running ? now() : 0;
+}
+
+/* An id ends in its counter's number. */
 static struct virtual_counter *claim(void)
 {
-    uint64_t id = VIRTUAL_ID_TAG << VIRTUAL_ID_SHIFT | ++ledger->pmu.ids_used;
+    uint64_t first = VIRTUAL_ID_TAG << VIRTUAL_ID_SHIFT | ++ledger->pmu.ids_used * VIRTUAL_COUNTERS;
 
     for (uint32_t i = 0; i < VIRTUAL_COUNTERS; i++) {
         struct virtual_counter *counter = &ledger->pmu.counters[i];
         uint64_t free = 0;
 
-        if (!counter->id && atomic_compare_exchange_strong(&counter->id, &free, id))
+        if (!counter->id && atomic_compare_exchange_strong(&counter->id, &free, first + i))
             return counter;
     }
     return NULL;
 }
 
-struct virtual_counter *counter_open(struct thread *thread, enum exact_event event)
+struct virtual_counter *counter_open(struct thread *thread, enum exact_event event,
+                                     struct counter_settings settings)
 {
     struct attachments *attachments = &thread->attachments;
     struct virtual_counter *counter;
@@ -92,18 +120,20 @@ struct virtual_counter *counter_open(struct thread *thread, enum exact_event eve
     counter = attachments->count < COUNTERS_PER_THREAD ? claim() : NULL;
     if (!counter)
         return NULL;
-    counter->count = 0;
-    counter->running = counter->starts_on_exec = false;
-    counter->inherited_by_threads = counter->inherited_by_processes = false;
+    counter->count = counter->time = counter->running_since = 0;
+    counter->holders = counter->period = 1;
+    counter->running = counter->enabled = false;
     counter->event = (uint8_t)event;
-    attachments->items[attachments->count++] =
-        (struct attachment){.id = counter->id, .counter = counter_number(counter)};
+    counter->tid = thread->tid;
+    counter->settings = settings;
+    attachments->items[attachments->count++] = (struct attachment){.id = counter->id};
     return counter;
 }
 
-void counter_close(struct virtual_counter *counter)
+void counter_let_go(struct virtual_counter *counter)
 {
-    counter->id = 0;
+    if (--counter->holders == 0)
+        counter->id = 0;
 }
 
 void counters_pass_on(struct thread *child, bool is_thread)
@@ -113,23 +143,36 @@ void counters_pass_on(struct thread *child, bool is_thread)
     for (unsigned event = 0; event < EVENT_COUNT; event++)
         child->totals_collected[event] = thread_total(child, event);
     for (uint32_t i = attachments->count; i-- > 0;) {
-        const struct virtual_counter *counter = counter_of(&attachments->items[i]);
+        const struct virtual_counter *counter = counter_with_id(attachments->items[i].id);
 
-        if (!counter ||
-            !(is_thread ? counter->inherited_by_threads : counter->inherited_by_processes))
+        if (!counter || !(is_thread ? counter->settings.inherited_by_threads
+                                    : counter->settings.inherited_by_processes))
             attachments->items[i] = attachments->items[--attachments->count];
     }
 }
 
+/* A child's exec starts only its own share, and the thread that it came from stays uncounted. */
+static void start_on_exec(struct virtual_counter *counter, struct attachment *attachment, int tid)
+{
+    if (counter->tid == tid)
+        counter->enabled = counter->running = true;
+    attachment->started_in = counter->period;
+    if (!counter->running_since)
+        counter->running_since = now();
+}
+
 void counters_resume_after_exec(struct thread *thread, const struct attachments *attachments)
 {
-    thread->attachments = *attachments;
     for (uint32_t i = 0; i < attachments->count; i++) {
-        const struct virtual_counter *counter = counter_of(&attachments->items[i]);
+        struct attachment attachment = attachments->items[i];
+        struct virtual_counter *counter = counter_with_id(attachment.id);
 
-        if (!counter)
+        if (!counter || counter->settings.ends_on_exec)
             continue;
         tallied_events |= 1U << counter->event % EVENT_COUNT;
-        thread->attachments.items[i].started_by_exec |= counter->starts_on_exec;
+        if (counter->settings.starts_on_exec && !attachment.past_exec)
+            start_on_exec(counter, &attachment, thread->tid);
+        attachment.past_exec = true;
+        thread->attachments.items[thread->attachments.count++] = attachment;
     }
 }

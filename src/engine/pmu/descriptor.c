@@ -3,163 +3,136 @@
 #include <linux/close_range.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/uio.h>
 
 #include "engine/core/recorder.h"
 #include "engine/kernel/program_memory.h"
 #include "engine/pmu/counter.h"
-#include "engine/pmu/event.h"
+#include "engine/pmu/group.h"
+#include "engine/pmu/page.h"
 #include "engine/pmu/pmu.h"
 
-#define MOST_WORDS 512U
-#define TIMES (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
-
-struct answer {
-    uint64_t words[MOST_WORDS];
-    unsigned count;
-};
-
-static void put(struct answer *answer, uint64_t word)
+static bool is_switch(uint32_t request)
 {
-    if (answer->count < MOST_WORDS)
-        answer->words[answer->count++] = word;
+    return request == PERF_EVENT_IOC_ENABLE || request == PERF_EVENT_IOC_DISABLE ||
+           request == PERF_EVENT_IOC_RESET;
 }
 
-static unsigned bits_of(uint64_t format, uint64_t two_bits)
+/* The rest are for sampling and tracing, and fail on a counting event. */
+static long other_ioctl(uint32_t request, uint64_t argument)
 {
-    return (format & two_bits) == two_bits ? 2 : (format & two_bits) != 0;
+    uint64_t period;
+
+    if (request == PERF_EVENT_IOC_SET_OUTPUT && (int)argument == -1)
+        return 0;
+    if (request == PERF_EVENT_IOC_PERIOD && !read_program(&period, argument, sizeof period))
+        return -EFAULT;
+    return _IOC_TYPE(request) == '$' &&
+                   _IOC_NR(request) <= _IOC_NR(PERF_EVENT_IOC_MODIFY_ATTRIBUTES)
+               ? -EINVAL
+               : -ENOTTY;
 }
 
-/* Picks the event's own count out of whatever format the kernel gives it. */
-static uint64_t count_in_kernel(const struct perf_event *event)
-{
-    uint64_t words[MOST_WORDS] = {0};
-    unsigned index = 0;
-
-    if (event->read_format & PERF_FORMAT_GROUP)
-        index = 1 + bits_of(event->read_format, TIMES);
-    for (const struct perf_event *member = event->leader;
-         index && !event->standalone && member != event; member = member->next_member)
-        index += member->counter
-                     ? 0
-                     : 1 + bits_of(event->read_format, PERF_FORMAT_ID | PERF_FORMAT_LOST);
-    sys(read, descriptor_of_event(event), words, sizeof words);
-    return words[index % MOST_WORDS];
-}
-
-static void put_times(struct answer *answer, const struct perf_event *event, uint64_t format)
-{
-    uint64_t time;
-
-    if (!(format & TIMES))
-        return;
-    while (!event->counter && event->next_member)
-        event = event->next_member;
-    time = event_time(event);
-    for (unsigned i = bits_of(format, TIMES); i; i--)
-        put(answer, time);
-}
-
-static void put_identity(struct answer *answer, const struct perf_event *event, uint64_t format)
-{
-    if (format & PERF_FORMAT_ID)
-        put(answer, event->id);
-    if (format & PERF_FORMAT_LOST)
-        put(answer, 0);
-}
-
-static void read_event(const struct perf_event *event, struct answer *answer)
-{
-    uint64_t format = event->read_format;
-
-    answer->count = 0;
-    put(answer, format & PERF_FORMAT_GROUP ? 0 : event_count(event));
-    put_times(answer, format & PERF_FORMAT_GROUP ? event->leader : event, format);
-    if (!(format & PERF_FORMAT_GROUP)) {
-        put_identity(answer, event, format);
-        return;
-    }
-    for (const struct perf_event *member = event->leader; member; member = member->next_member) {
-        answer->words[0]++;
-        put(answer, member->counter ? event_count(member) : count_in_kernel(member));
-        put_identity(answer, member, format);
-    }
-}
-
-static void control_one(struct perf_event *event, uint32_t request)
-{
-    if (request != PERF_EVENT_IOC_RESET)
-        event->enabled = request == PERF_EVENT_IOC_ENABLE;
-    else if (event->counter)
-        event_reset(event);
-    if (!event->counter && (!event->standalone || request == PERF_EVENT_IOC_RESET))
-        sys(ioctl, descriptor_of_event(event), request, 0);
-}
-
-static void control(struct perf_event *event, uint32_t request, bool whole_group)
-{
-    for (struct perf_event *member = event->leader; member; member = member->next_member)
-        if (whole_group || member == event)
-            control_one(member, request);
-    group_schedule(event->leader);
-}
-
-/* These return false to leave the call to the kernel. What they put in `answer` goes to *buffer. */
-static bool take_ioctl(const struct call *call, struct perf_event *event, struct answer *answer,
-                       long *result)
+/* Those that return bool return false to leave the call to the kernel. */
+static bool take_ioctl(const struct call *call, long *result)
 {
     uint32_t request = (uint32_t)call->arguments[1];
-
-    if (request == PERF_EVENT_IOC_ENABLE || request == PERF_EVENT_IOC_DISABLE ||
-        request == PERF_EVENT_IOC_RESET)
-        control(event, request, call->arguments[2] & PERF_IOC_FLAG_GROUP);
-    else if (!event->counter || request == FIOCLEX || request == FIONCLEX || request == FIONBIO)
-        return false;
-    else if (request == PERF_EVENT_IOC_ID)
-        put(answer, event->id);
-    else
-        *result = _IOC_TYPE(request) == '$' &&
-                          _IOC_NR(request) <= _IOC_NR(PERF_EVENT_IOC_MODIFY_ATTRIBUTES)
-                      ? -EINVAL
-                      : -ENOTTY;
-    return true;
-}
-
-static bool take_read(const struct call *call, const struct perf_event *event,
-                      struct answer *answer, long *result)
-{
-    if (!event->counter &&
-        !((event->read_format & PERF_FORMAT_GROUP) && group_has_virtual_event(event)))
-        return false;
-    read_event(event, answer);
-    *result = (long)(answer->count * sizeof *answer->words);
-    if (call->arguments[2] < (uint64_t)*result) {
-        answer->count = 0;
-        *result = -ENOSPC;
-    }
-    return true;
-}
-
-static bool use_descriptor(struct call *call, long *result)
-{
-    struct answer answer;
+    uint64_t argument = call->arguments[2];
     struct perf_event *event;
-    bool taken = false;
+    uint64_t id;
+    bool switched;
 
-    answer.count = 0;
-    *result = 0;
     engine_lock();
     event = event_of_descriptor((int)call->arguments[0]);
-    if (event && call->number == SYS_ioctl)
-        taken = take_ioctl(call, event, &answer, result);
-    else if (event && call->number == SYS_read)
-        taken = take_read(call, event, &answer, result);
-    else if (event && (taken = event->counter))
-        *result = call->number == SYS_write ? -EINVAL : -ESPIPE;
+    id = event && event->counter ? event->id : 0;
+    switched = event && is_switch(request);
+    if (switched) {
+        group_control(event, request, argument & PERF_IOC_FLAG_GROUP);
+        /* The kernel may know more members than we do. */
+        switched = event->standalone || group_has_virtual_event(event);
+    }
     engine_unlock();
-    if (answer.count && !write_program(call->arguments[call->number == SYS_read ? 1 : 2],
-                                       answer.words, answer.count * sizeof *answer.words))
+    if (switched)
+        *result = 0;
+    else if (!id || request == FIOCLEX || request == FIONCLEX || request == FIONBIO)
+        return false;
+    else if (request == PERF_EVENT_IOC_ID)
+        *result = write_program(argument, &id, sizeof id) ? 0 : -EFAULT;
+    else
+        *result = other_ioctl(request, argument);
+    return true;
+}
+
+static bool take_read(int fd, uint64_t buffer, uint64_t size, long *result)
+{
+    struct answer answer;
+    const struct perf_event *event;
+    bool taken;
+
+    engine_lock();
+    event = event_of_descriptor(fd);
+    taken = event && (event->counter ||
+                      ((event->read_format & PERF_FORMAT_GROUP) && group_has_virtual_event(event)));
+    if (taken)
+        group_read(event, &answer);
+    engine_unlock();
+    if (!taken)
+        return false;
+    *result = (long)(answer.count * sizeof *answer.words);
+    if (size < (uint64_t)*result)
+        *result = -ENOSPC;
+    else if (!write_program(buffer, answer.words, (size_t)*result))
         *result = -EFAULT;
-    return taken;
+    return true;
+}
+
+/* As in the kernel, each buffer gets a reading of its own. */
+static bool take_readv(const struct call *call, long *result)
+{
+    const uint64_t *a = call->arguments;
+    struct iovec piece;
+    long size = 0;
+
+    *result = 0;
+    for (uint64_t i = 0; i < a[2]; i++) {
+        if (!read_program(&piece, a[1] + i * sizeof piece, sizeof piece) ||
+            !take_read((int)a[0], (uint64_t)piece.iov_base, piece.iov_len, &size))
+            return i;
+        *result += size >= 0 || !i ? size : 0;
+        if ((uint64_t)size != piece.iov_len)
+            break;
+    }
+    return a[2];
+}
+
+static bool refuse(const struct call *call, long error, long *result)
+{
+    const struct perf_event *event;
+    bool is_virtual;
+
+    engine_lock();
+    event = event_of_descriptor((int)call->arguments[0]);
+    is_virtual = event && event->counter;
+    engine_unlock();
+    *result = error;
+    return is_virtual;
+}
+
+static void switch_own_events(const struct call *call)
+{
+    int option = (int)call->arguments[0];
+
+    if (option != PR_TASK_PERF_EVENTS_ENABLE && option != PR_TASK_PERF_EVENTS_DISABLE)
+        return;
+    engine_lock();
+    for (struct perf_event *event = events; event; event = event->next)
+        if (event->opener == call->thread->tid)
+            group_control(event,
+                          option == PR_TASK_PERF_EVENTS_ENABLE ? PERF_EVENT_IOC_ENABLE
+                                                               : PERF_EVENT_IOC_DISABLE,
+                          false);
+    engine_unlock();
 }
 
 static bool is_valid_mapping(const struct call *call, const struct perf_event *event)
@@ -170,25 +143,41 @@ static bool is_valid_mapping(const struct call *call, const struct perf_event *e
            !(data_pages & (data_pages - 1));
 }
 
-static bool map_event(struct call *call, long *result)
+/* The file is only the first page. No record ever comes to the others. */
+static void finish_mapping(const struct call *call, struct perf_event *event, uint64_t start)
 {
+    uint64_t size = align_up(call->arguments[1], PAGE_BYTES);
+
+    if (size > PAGE_BYTES)
+        sys(mmap, start + PAGE_BYTES, size - PAGE_BYTES, PROT_READ,
+            MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
+    sys(madvise, start, size, MADV_DONTFORK);
+    event->page->data_size = size - PAGE_BYTES;
+}
+
+static bool take_mmap(struct call *call, long *result)
+{
+    int fd = (int)call->arguments[4];
     struct perf_event *event;
+    bool valid;
 
+    if (call->arguments[3] & MAP_ANONYMOUS)
+        return false;
     engine_lock();
-    event =
-        call->arguments[3] & MAP_ANONYMOUS ? NULL : event_of_descriptor((int)call->arguments[4]);
-    if (event && event->counter) {
-        const uint64_t *a = call->arguments;
-
-        *result =
-            is_valid_mapping(call, event) ? sys(mmap, a[0], a[1], a[2], a[3], a[4], 0) : -EINVAL;
-        if (!sys_failed(*result))
-            event_add_mapping(event, (uint64_t)*result);
-    } else {
-        event = NULL;
-    }
+    event = event_of_descriptor(fd);
+    valid = !event || !event->counter || is_valid_mapping(call, event);
     engine_unlock();
-    return event;
+    if (!event)
+        return false;
+    *result = valid ? handle_mmap(call) : -EINVAL;
+    engine_lock();
+    event = sys_failed(*result) ? NULL : event_of_descriptor(fd);
+    if (event && event->counter)
+        finish_mapping(call, event, (uint64_t)*result);
+    if (event)
+        event_add_mapping(event, (uint64_t)*result);
+    engine_unlock();
+    return true;
 }
 
 /* The child of a vfork shares the engine's table of descriptors, but not the kernel's. */
@@ -224,13 +213,24 @@ bool pmu_takes_call(struct call *call, long *result)
 {
     switch (call->number) {
     case SYS_read:
+        return take_read((int)call->arguments[0], call->arguments[1], call->arguments[2], result);
+    case SYS_readv:
+        return take_readv(call, result);
     case SYS_ioctl:
+        return take_ioctl(call, result);
     case SYS_write:
+    case SYS_writev:
+    case SYS_ftruncate:
+        return refuse(call, -EINVAL, result);
     case SYS_pread64:
+    case SYS_pwrite64:
     case SYS_lseek:
-        return use_descriptor(call, result);
+        return refuse(call, -ESPIPE, result);
+    case SYS_prctl:
+        switch_own_events(call);
+        return false;
     case SYS_mmap:
-        return map_event(call, result);
+        return take_mmap(call, result);
     case SYS_fcntl:
         if (call->arguments[1] != F_DUPFD && call->arguments[1] != F_DUPFD_CLOEXEC)
             return false;
@@ -244,7 +244,7 @@ bool pmu_takes_call(struct call *call, long *result)
         *result = close_descriptors(call, (unsigned)call->arguments[0]);
         return true;
     case SYS_close_range:
-        if (call->arguments[2] & CLOSE_RANGE_CLOEXEC)
+        if (call->arguments[2] & ~CLOSE_RANGE_UNSHARE)
             return false;
         *result = close_descriptors(call, (unsigned)call->arguments[1]);
         return true;
@@ -260,6 +260,8 @@ bool pmu_read_counter(uint32_t index, uint64_t *value)
     if (index - FIRST_VIRTUAL_INDEX >= VIRTUAL_COUNTERS || !event_references)
         return false;
     counter = &ledger->pmu.counters[index - FIRST_VIRTUAL_INDEX];
+    if (!counter->id)
+        return false;
     counter_update(counter);
     *value = counter->count % (UINT64_C(1) << VIRTUAL_COUNTER_BITS);
     return true;

@@ -1,9 +1,14 @@
 #include "engine/pmu/event.h"
 
+#include <fcntl.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
-#include <time.h>
 
 #include "engine/pmu/counter.h"
+#include "engine/pmu/group.h"
+
+/* Out of the way of programs that expect the lowest free descriptor. */
+#define LOWEST_SPARE 256
 
 struct reference {
     struct perf_event *event;
@@ -15,58 +20,46 @@ _Atomic unsigned event_references;
 static struct reference *descriptors, *mappings, *free_references;
 static struct perf_event *free_events;
 
-struct perf_event *event_new(struct perf_event *leader)
+struct perf_event *events;
+
+struct perf_event *event_new(void)
 {
     struct perf_event *event = free_events ? free_events : allocate_forever(sizeof *event);
-    struct perf_event *last = leader;
 
-    free_events = event->next_member;
-    *event = (struct perf_event){.leader = leader ? leader : event,
-                                 .owner = this_thread()->process->pid};
-    while (last && last->next_member)
-        last = last->next_member;
-    if (last)
-        last->next_member = event;
-    return event;
+    free_events = event->next;
+    *event = (struct perf_event){
+        .next = events, .leader = event, .holder = this_thread()->process->pid, .spare_fd = -1};
+    return events = event;
 }
 
-/* A forked child has its parent's descriptors, and the parent may have closed the counter. */
-static bool has_counter(const struct perf_event *event)
+/* The program may have closed it, and the number may now be one of its own files. */
+static int spare_descriptor(const struct perf_event *event)
 {
-    return event->counter && event->counter->id == event->id;
-}
+    uint64_t id = 0;
 
-static void leave_group(struct perf_event *event)
-{
-    struct perf_event *member = event->leader;
-
-    if (member != event) {
-        while (member->next_member != event)
-            member = member->next_member;
-        member->next_member = event->next_member;
-        return;
-    }
-    for (struct perf_event *next = event->next_member; next;) {
-        member = next;
-        next = member->next_member;
-        member->leader = member;
-        member->next_member = NULL;
-        group_schedule(member);
-    }
+    if (event->spare_fd >= 0)
+        sys(ioctl, event->spare_fd, PERF_EVENT_IOC_ID, &id);
+    return id == event->id ? event->spare_fd : -1;
 }
 
 static void release(struct perf_event *event)
 {
+    struct perf_event **link = &events;
+
     event_references--;
     if (--event->references)
         return;
-    /* The kernel's members of a group hold on to their leader, but it no longer leads. */
-    leave_group(event);
-    if (has_counter(event) && event->owner == this_thread()->process->pid)
-        counter_close(event->counter);
-    if (event->page)
+    group_leave(event);
+    if (event->counter) {
+        counter_let_go(event->counter);
         sys(munmap, event->page, PAGE_BYTES);
-    event->next_member = free_events;
+    } else if (spare_descriptor(event) >= 0) {
+        sys(close, event->spare_fd);
+    }
+    while (*link != event)
+        link = &(*link)->next;
+    *link = event->next;
+    event->next = free_events;
     free_events = event;
 }
 
@@ -105,6 +98,10 @@ void event_add_descriptor(struct perf_event *event, int fd)
 
 void event_add_mapping(struct perf_event *event, uint64_t address)
 {
+    /* A mapping keeps a member in its group after its descriptor is closed, and to give the
+     * group's counts we must still be able to read it. */
+    if (!event->counter && event->spare_fd < 0 && group_has_virtual_event(event))
+        event->spare_fd = (int)sys(fcntl, kernel_descriptor(event), F_DUPFD_CLOEXEC, LOWEST_SPARE);
     refer(&mappings, event, address);
 }
 
@@ -118,16 +115,6 @@ void events_drop_mappings(uint64_t start, uint64_t end)
     drop(&mappings, start, end - 1);
 }
 
-void events_end_process(int pid)
-{
-    const struct reference *const lists[] = {descriptors, mappings};
-
-    for (unsigned i = 0; i < LENGTH_OF(lists); i++)
-        for (const struct reference *reference = lists[i]; reference; reference = reference->next)
-            if (reference->event->owner == pid && has_counter(reference->event))
-                counter_close(reference->event->counter);
-}
-
 struct perf_event *event_of_descriptor(int fd)
 {
     const struct reference *reference = descriptors;
@@ -137,83 +124,11 @@ struct perf_event *event_of_descriptor(int fd)
     return reference ? reference->event : NULL;
 }
 
-int descriptor_of_event(const struct perf_event *event)
+int kernel_descriptor(const struct perf_event *event)
 {
     const struct reference *reference = descriptors;
 
     while (reference && reference->event != event)
         reference = reference->next;
-    return reference ? (int)reference->key : -1;
-}
-
-bool group_has_virtual_event(const struct perf_event *event)
-{
-    const struct perf_event *member = event->leader;
-
-    while (member && !member->counter)
-        member = member->next_member;
-    return member;
-}
-
-static uint64_t now(void)
-{
-    struct timespec time = {0};
-
-    sys(clock_gettime, CLOCK_MONOTONIC, &time);
-    return (uint64_t)(time.tv_sec * 1000000000 + time.tv_nsec);
-}
-
-uint64_t event_count(const struct perf_event *event)
-{
-    if (!has_counter(event))
-        return 0;
-    counter_update(event->counter);
-    return event->counter->count;
-}
-
-uint64_t event_time(const struct perf_event *event)
-{
-    return event->time_enabled + (event->enabled_since ? now() - event->enabled_since : 0);
-}
-
-/* While the event runs, rdpmc gives its whole count, so the page need not change. */
-static void update_page(const struct perf_event *event)
-{
-    volatile struct perf_event_mmap_page *page = event->page;
-    bool running = event->enabled_since;
-
-    page->lock++;
-    page->index = running ? FIRST_VIRTUAL_INDEX + counter_number(event->counter) + 1 : 0;
-    page->offset = running ? 0 : (int64_t)event->counter->count;
-    page->time_enabled = page->time_running = event->time_enabled + running;
-    page->lock++;
-}
-
-void event_reset(struct perf_event *event)
-{
-    if (!has_counter(event))
-        return;
-    counter_update(event->counter);
-    event->counter->count = 0;
-    update_page(event);
-}
-
-static void set_running(struct perf_event *event, bool running)
-{
-    if (event->standalone)
-        sys(ioctl, descriptor_of_event(event),
-            running ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
-    if (!has_counter(event) || event->counter->running == running)
-        return;
-    counter_update(event->counter);
-    event->counter->running = running;
-    event->time_enabled = event_time(event);
-    event->enabled_since = running ? now() : 0;
-    update_page(event);
-}
-
-void group_schedule(struct perf_event *leader)
-{
-    for (struct perf_event *member = leader; member; member = member->next_member)
-        set_running(member, member->enabled && leader->enabled);
+    return reference ? (int)reference->key : spare_descriptor(event);
 }

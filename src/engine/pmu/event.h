@@ -7,46 +7,36 @@
 
 #include "engine/core/thread.h"
 
-/* Added to a counter's number for rdpmc. No processor has this many counters of its own. */
-#define FIRST_VIRTUAL_INDEX 0x100U
-#define VIRTUAL_COUNTER_BITS 48U
-
 struct perf_event {
     struct virtual_counter *counter; /* NULL if the kernel counts it */
     struct perf_event_mmap_page *page;
+    struct perf_event *next;
     struct perf_event *leader, *next_member; /* a leader is its own, and first in its list */
     uint64_t id, read_format;
-    uint64_t time_enabled, enabled_since;
-    int tid, owner;
+    int tid, opener; /* the thread that it counts, and the one that opened it */
+    int holder;      /* the process that holds its counter; a vfork's child only borrows */
+    int spare_fd;    /* see kernel_descriptor */
     unsigned references;
-    bool enabled, inherit;
+    bool inherit, starts_on_exec;
+    bool enabled;    /* of the kernel's; a virtual one's is in its counter */
     bool standalone; /* the kernel's, and does not know that its leader is virtual */
 };
+
+extern struct perf_event *events;
 
 /* There is none until the program opens an event. May be read without the lock. */
 extern _Atomic unsigned event_references;
 
-/* NULL for a new group. */
-struct perf_event *event_new(struct perf_event *leader);
+/* It leads a group of its own. */
+struct perf_event *event_new(void);
 
 struct perf_event *event_of_descriptor(int fd);
-int descriptor_of_event(const struct perf_event *event);
 void event_add_descriptor(struct perf_event *event, int fd);
 void event_add_mapping(struct perf_event *event, uint64_t address);
 void events_drop_descriptors(unsigned first, unsigned last);
 void events_drop_mappings(uint64_t start, uint64_t end);
 
-/* Gives the counters of a process that is ending back to the ledger. */
-void events_end_process(int pid);
-
-bool group_has_virtual_event(const struct perf_event *event);
-
-/* Starts or stops the group's events, to match what is enabled. */
-void group_schedule(struct perf_event *leader);
-
-/* Of a virtual event. */
-uint64_t event_count(const struct perf_event *event);
-uint64_t event_time(const struct perf_event *event);
-void event_reset(struct perf_event *event);
+/* For reading or switching one of the kernel's events. Negative if there is none. */
+int kernel_descriptor(const struct perf_event *event);
 
 #endif

@@ -9,6 +9,9 @@ long handle_perf_event_open(struct call *call);
 /* Hands libtare's figures to tare, for the profile. */
 long handle_memfd_create(struct call *call);
 
+/* After a call on a path. */
+void pmu_notice_path(const struct call *call, const char *path, long result);
+
 /* Returns whether it has made the call, which it does if that concerns an event. */
 bool pmu_takes_call(struct call *call, long *result);
 
