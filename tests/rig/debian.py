@@ -82,3 +82,30 @@ def sysroot():
             if not root.exists():
                 (Path(work) / "root").rename(root)
     return root
+
+
+def source(name):
+    """The directory of a source package's upstream code, from this system's own repositories."""
+    root = CACHE / f"source-{name}"
+    if root.exists():
+        return root
+    CACHE.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=CACHE) as work:
+        state = Path(work)
+        for directory in ("lists/partial", "archives/partial", "root"):
+            (state / directory).mkdir(parents=True)
+        (state / "status").touch()
+        entries = subprocess.check_output(
+            ["apt-get", "indextargets", "--no-release-info", "--format",
+             "deb-src $(REPO_URI) $(RELEASE) $(COMPONENT)", "Created-By: Packages"], text=True)
+        debians = {entry for entry in entries.splitlines() if "/debian/ " in entry}
+        (state / "sources.list").write_text("\n".join(sorted(debians)) + "\n")
+        lists = [f"-oDir::Etc::SourceList={state}/sources.list", "-oDir::Etc::SourceParts=-"]
+        apt(state, "apt-get", *lists, "update", "-qq")
+        done = apt(state, "apt-get", *lists, "source", "--download-only", "-qq", name)
+        if done.returncode != 0:
+            raise Unavailable(f"apt cannot fetch the source of {name}: {done.stderr.strip()[-300:]}")
+        archive = next((state / "archives").glob("*.orig.tar.*z*"))
+        subprocess.run(["tar", "xf", archive, "--strip-components=1", "-C", state / "root"], check=True)
+        (state / "root").rename(root)
+    return root
