@@ -72,7 +72,7 @@ struct thread {
     uint64_t totals_collected[EVENT_COUNT]; /* by its virtual counters */
     uint64_t inside_chosen;
     struct call_frame *frames, *frame; /* see stacks.h */
-    uint64_t total_credited, signal_stack_shift;
+    uint64_t current_function, total_credited, signal_stack_shift;
 
     struct thread *next;
     struct process *process;

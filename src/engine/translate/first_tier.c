@@ -92,6 +92,7 @@ static void emit_call(const struct node *node, struct block *callee, struct bloc
     if (callee)
         emit_link(CONDITION_CALL, callee, node);
     pad_offer(emit_pad(return_site, LOOKUP_RETURN, true));
+    emit_return_to(node->body->place);
     emit_link(CONDITION_ALWAYS, return_site, NULL);
     if (indirect) {
         patch_branch(indirect, out);

@@ -4,6 +4,7 @@
 
 #include "engine/core/processor.h"
 #include "engine/translate/emit.h"
+#include "engine/translate/stacks.h"
 
 #define SLOTS 65536U
 
@@ -198,6 +199,8 @@ void lookup_add(struct block *block, enum lookup_kind kind)
         return;
     emit_into(&cache.cold);
     pad = emit_pad(block, kind, false);
+    if (kind == LOOKUP_RETURN && block->body->place && !block->body->place->is_entry)
+        emit_return_to(block->body->place);
     emit_link(CONDITION_ALWAYS, block, NULL);
     emit_into(NULL);
     insert(pad, place);

@@ -118,6 +118,7 @@ static void emit_call(struct region_node *node, const struct region_exit *exit)
     else
         emit_detour_branch(CONDITION_CALL, node, exit);
     add_pad(return_site, LOOKUP_RETURN);
+    emit_return_to(node->body->place);
     if (!node->after)
         emit_link(CONDITION_ALWAYS, return_site, node_in_unit(node));
 }

@@ -10,6 +10,7 @@
 /* A flush must be able to rebuild the deepest stack and still have room. */
 #define MAX_DEPTH (MAX_CONTEXTS / 2)
 #define SPARE_CONTEXTS 1024U
+#define CONTEXT_HINTS 16384U /* just below the frames */
 #define RED_ZONE 128U
 
 struct call_frame {
@@ -65,7 +66,7 @@ static bool is_counted(const struct call_frame *frame)
     return options.stacks && (frame->inside_chosen || !options.only);
 }
 
-void stacks_settle(struct thread *thread)
+static inline void settle(struct thread *thread)
 {
     uint64_t total = thread_total(thread, EVENT_INSTRUCTIONS);
 
@@ -74,31 +75,42 @@ void stacks_settle(struct thread *thread)
     thread->total_credited = total;
 }
 
-/* The child that was found moves to the front, where the next search is likely to want it. */
+void stacks_settle(struct thread *thread)
+{
+    settle(thread);
+}
+
+/* A guess at each (parent, function) pair's context, which saves walking the list of children. */
+static uint32_t *hint_for(const struct thread *thread, uint32_t parent, uint64_t function)
+{
+    return (uint32_t *)thread->frames - 1 - (parent * 4 + (function >> 4) * 5) % CONTEXT_HINTS;
+}
+
+static bool is_context(const struct context *context, uint32_t parent, uint64_t function,
+                       uint32_t mapping)
+{
+    return !((context->parent ^ parent) | (context->address ^ function) |
+             (context->mapping ^ mapping));
+}
+
 static uint32_t child_context(struct thread *thread, uint32_t parent, uint64_t function,
                               uint32_t mapping)
 {
     struct context *contexts = contexts_of(thread);
-    uint32_t *link = &contexts[parent].first_child;
-    uint32_t found;
+    uint32_t found = contexts[parent].first_child;
 
-    while (*link && (contexts[*link].address != function || contexts[*link].mapping != mapping))
-        link = &contexts[*link].next_sibling;
-    found = *link;
-    if (found && link == &contexts[parent].first_child)
-        return found;
-    if (found) {
-        *link = contexts[found].next_sibling;
-    } else {
+    while (found && !is_context(&contexts[found], parent, function, mapping))
+        found = contexts[found].next_sibling;
+    if (!found) {
         found = (uint32_t)CONTEXT_COUNT(contexts) + 1;
-        contexts[found].address = function;
-        contexts[found].mapping = mapping;
-        contexts[found].parent = parent;
-        CONTEXT_COUNT(contexts) = found;
+        contexts[found] = (struct context){.address = function,
+                                           .mapping = mapping,
+                                           .parent = parent,
+                                           .next_sibling = contexts[parent].first_child};
+        CONTEXT_COUNT(contexts) = contexts[parent].first_child = found;
         thread->wants_engine |= !stacks_have_room(thread);
     }
-    contexts[found].next_sibling = contexts[parent].first_child;
-    return contexts[parent].first_child = found;
+    return *hint_for(thread, parent, function) = found;
 }
 
 /* A function that was entered in the middle gets a frame that the next arrival looks at afresh. */
@@ -129,12 +141,25 @@ static struct call_frame *frame_to_resume(struct call_frame *top, const struct p
     return NULL;
 }
 
-static inline void arrive(struct thread *thread, const struct place *place, uint64_t sp)
+static bool is_on_stack(const stack_t *stack, uint64_t sp)
+{
+    return sp - (uint64_t)stack->ss_sp < stack->ss_size;
+}
+
+static inline void switch_to(struct thread *thread, struct call_frame *frame)
+{
+    thread->frame = frame;
+    thread->current_function = frame->function;
+    thread->inside_chosen = frame->inside_chosen;
+}
+
+__attribute__((noinline)) static void arrive(struct thread *thread, const struct place *place,
+                                             uint64_t sp)
 {
     struct call_frame *top = thread->frame;
     struct call_frame *frame;
 
-    if (sp - (uint64_t)thread->signal_stack.ss_sp < thread->signal_stack.ss_size)
+    if (is_on_stack(&thread->signal_stack, sp))
         sp += thread->signal_stack_shift;
     if (top->function == place->function && (place->is_entry ? sp == top->sp : sp != top->sp + 8))
         return;
@@ -147,19 +172,82 @@ static inline void arrive(struct thread *thread, const struct place *place, uint
     /* Back at the frame that was on top, a thread is only resuming after a signal. */
     if (place->is_entry && frame != top && is_counted(frame))
         contexts_of(thread)[frame->context].calls++;
-    thread->frame = frame;
-    thread->inside_chosen = frame->inside_chosen;
+    switch_to(thread, frame);
 }
 
-static void arrive_from_cache(struct thread *thread, uint32_t place, uint64_t sp)
+/* Nearly every arrival is a plain call or return, and takes one of these two short ways. */
+static inline bool arrive_by_call(struct thread *thread, const struct place *place, uint64_t sp)
 {
-    arrive(thread, heap_object(place), sp);
+    struct call_frame *top = thread->frame;
+    uint32_t hint = *hint_for(thread, top->context, place->function);
+    struct context *context = &contexts_of(thread)[hint];
+
+    if (sp >= top->sp || top - thread->frames >= (ptrdiff_t)MAX_DEPTH || options.only ||
+        !is_context(context, top->context, place->function, place->mapping))
+        return false;
+    settle(thread);
+    context->calls++;
+    top[1] = (struct call_frame){sp, place->function, place->source, hint, false};
+    switch_to(thread, top + 1);
+    return true;
 }
 
+static inline bool arrive_by_return(struct thread *thread, const struct place *place, uint64_t sp)
+{
+    struct call_frame *caller = thread->frame;
+
+    if (sp != caller->sp + 8)
+        return false;
+    do {
+        caller--;
+    } while (caller->sp < sp);
+    if (caller->function != place->function)
+        return false;
+    settle(thread);
+    switch_to(thread, caller);
+    return true;
+}
+
+static void arrive_from_cache(struct thread *thread, uint32_t reference, uint64_t sp)
+{
+    const struct place *place = heap_object(reference);
+
+    if (is_on_stack(&thread->signal_stack, sp) ||
+        !(place->is_entry ? arrive_by_call(thread, place, sp)
+                          : arrive_by_return(thread, place, sp)))
+        arrive(thread, place, sp);
+}
+
+/* Within a function, only a return can change the frame, and that has been seen to. */
 void emit_arrival(const struct place *place)
 {
-    if (place)
+    uint8_t *skip;
+
+    if (place && place->is_entry)
         emit_helper_call(place);
+    if (!place || place->is_entry)
+        return;
+    emit_borrow_rcx();
+    emit_load(RCX, offsetof(struct thread, current_function));
+    emit_constant(R11, -place->function);
+    EMIT(0x4a, 0x8d, 0x0c, 0x19, /* lea rcx, [rcx + r11] */
+         0xe3, 0);               /* jrcxz */
+    skip = out - 1;
+    emit_helper_call(place);
+    *skip = (uint8_t)(out - skip - 1);
+    emit_return_rcx();
+}
+
+void emit_return_to(const struct place *place)
+{
+    struct place *within;
+
+    if (!place)
+        return;
+    within = heap_allocate(sizeof *within);
+    *within = *place;
+    within->is_entry = false;
+    emit_helper_call(within);
 }
 
 void stacks_arrive(struct thread *thread)
@@ -181,10 +269,15 @@ void stacks_join(struct thread *thread)
     tallied_events |= options.stacks ? 1U << EVENT_INSTRUCTIONS : 0;
     thread->helper = arrive_from_cache;
     if (!thread->frames)
-        thread->frames = reserve_memory((MAX_DEPTH + 1) * sizeof *thread->frames, PAGE_BYTES);
+        thread->frames = (struct call_frame *)((uint32_t *)reserve_memory(
+                                                   CONTEXT_HINTS * sizeof(uint32_t) +
+                                                       (MAX_DEPTH + 1) * sizeof *thread->frames,
+                                                   PAGE_BYTES) +
+                                               CONTEXT_HINTS);
     if (!thread->frame)
         thread->frame = thread->frames;
     thread->frames[0] = (struct call_frame){.sp = UINT64_MAX, .function = UINT64_MAX};
+    thread->current_function = thread->frame->function;
     thread->total_credited = thread_total(thread, EVENT_INSTRUCTIONS);
     for (struct call_frame *frame = thread->frames + 1; frame <= thread->frame && options.stacks;
          frame++)

@@ -20,6 +20,9 @@ struct place place_of_address(uint64_t address, struct source *source, uint64_t 
 
 void emit_arrival(const struct place *place);
 
+/* After a return pad. `place` is any in the function that is returned to. */
+void emit_return_to(const struct place *place);
+
 /* The same for a thread that is in the engine, at its pc. */
 void stacks_arrive(struct thread *thread);
 

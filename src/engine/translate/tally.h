@@ -42,6 +42,7 @@ static inline uint64_t thread_total(const struct thread *thread, enum exact_even
 {
     uint64_t sum = 0;
 
+#pragma GCC unroll 4
     for (unsigned lane = 0; lane < TOTAL_LANES; lane++)
         sum += thread->totals[event][lane];
     return sum;
