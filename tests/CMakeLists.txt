@@ -33,6 +33,9 @@ function(test_name variable path)
 endfunction()
 
 file(GLOB unit_tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} unit/test_*.c)
+if(NOT TARGET tare-engine)
+  list(REMOVE_ITEM unit_tests unit/test_relocate.c)
+endif()
 foreach(path ${unit_tests})
   test_name(name ${path})
   get_filename_component(target ${path} NAME_WE)
@@ -43,6 +46,12 @@ foreach(path ${unit_tests})
   add_test(NAME ${name} COMMAND ${target})
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300)
 endforeach()
+
+# The engine is no library, so the one unit test of it takes the sources that it needs.
+if(TARGET tare-engine)
+  target_sources(test_relocate PRIVATE ../src/engine/translate/shape.c
+                                       ../src/engine/translate/shape_cache.c)
+endif()
 
 set(python_environment
   TARE=${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/tare

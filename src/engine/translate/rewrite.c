@@ -4,8 +4,7 @@
 #include "engine/memory/probe.h"
 #include "engine/translate/emit.h"
 #include "engine/translate/lookup.h"
-
-#define MODRM_REG 0x38U
+#include "engine/translate/relocate.h"
 
 static const uint8_t *code_at(const struct cursor *cursor)
 {
@@ -25,50 +24,32 @@ static void mark(const struct cursor *cursor, unsigned more_flags, enum reg scra
 
 static void emit_copy(const uint8_t *code, unsigned size)
 {
-    uint64_t words[2];
-
-    __builtin_memcpy(words, code, sizeof words);
-    __builtin_memcpy(out, words, sizeof words);
-    out += size;
+    out = copy_instruction_bytes(out, code, size);
 }
 
 /* Emits a RIP-relative instruction if the cache can reach its operand without a register. */
 static bool emit_reaching(const uint8_t *code, struct shape shape, uint64_t operand)
 {
-    unsigned after = shape.field + 5U;
-
     if (shape.short_address)
         return false;
-    if (is_near(operand)) {
-        emit_copy(code, shape.length);
-        store_32(out - shape.length + shape.field + 1, operand - (uint64_t)out);
-        return true;
-    }
-    if (!shape.takes_sib || !fits_32(operand))
+    if (is_near(operand))
+        out = relocate_nearby(out, code, shape, operand);
+    else if (shape.takes_sib && fits_32(operand))
+        out = relocate_to_absolute(out, code, shape, operand);
+    else
         return false;
-    emit_copy(code, shape.field);
-    emit_byte((code[shape.field] & MODRM_REG) | 4);
-    emit_byte(0x25);
-    emit_32(operand);
-    emit_copy(code + after, shape.length - after);
     return true;
 }
 
 static const uint8_t *emit_through_scratch(const struct cursor *cursor, struct shape shape,
                                            uint64_t operand)
 {
-    const uint8_t *code = code_at(cursor);
-    unsigned after = shape.field + 5U;
     const uint8_t *end;
 
     emit_save(shape.scratch, THREAD_SAVED_SCRATCH);
     emit_constant(shape.scratch, operand);
     mark(cursor, MARK_SCRATCH, shape.scratch);
-    emit_copy(code, shape.field);
-    emit_byte(0x40 | (code[shape.field] & MODRM_REG) | (shape.scratch & 7U)); /* [scratch + 0] */
-    emit_byte(0);
-    emit_copy(code + after, shape.length - after);
-    end = out;
+    end = out = relocate_to_scratch(out, code_at(cursor), shape);
     emit_load(shape.scratch, THREAD_SAVED_SCRATCH);
     return end;
 }
