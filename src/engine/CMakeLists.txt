@@ -9,8 +9,7 @@ add_executable(tare-engine ${sources} ../base/executable.c ../wire/channel.c ../
 # No vector registers, thread-local storage or libc: all of those belong to the program.
 target_compile_options(tare-engine PRIVATE
   -ffreestanding -fPIE -fvisibility=hidden -mgeneral-regs-only -fno-stack-protector
-  -fno-strict-aliasing -fcf-protection=none -fno-sanitize=all -U_FORTIFY_SOURCE
-  $<$<C_COMPILER_ID:GNU>:-fno-tree-loop-distribute-patterns>)
+  -fno-strict-aliasing -fcf-protection=none -fno-sanitize=all -U_FORTIFY_SOURCE)
 target_link_options(tare-engine PRIVATE -nostdlib -static-pie -fno-sanitize=all)
 set_target_properties(tare-engine PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/libexec/tare)

@@ -119,7 +119,8 @@ static uint64_t hide_handover(struct launch *launch, const char *path)
 {
     uint64_t *execfn = auxiliary(launch, AT_EXECFN);
     char *variable = launch->envp[launch->envc];
-    char *end = (char *)*execfn + strlen((char *)*execfn) + 1;
+    char *engine_path = variable + strlen(variable) + 1;
+    char *end = engine_path + strlen(engine_path) + 1;
     size_t size = strlen(path) + 1;
     const char *name = memmove(end - size, path, size);
 

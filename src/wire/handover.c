@@ -34,10 +34,11 @@ static size_t digits(int number)
 static void write_variable(char *text, const struct handover *handover, const char *path,
                            int engine_fd)
 {
-    const unsigned char *bytes = (const unsigned char *)handover;
+    unsigned char bytes[sizeof *handover];
     size_t extra = PREFIX_LENGTH + FIELDS_LENGTH + 1 + sizeof "/dev/fd/" + digits(engine_fd);
     size_t padding = PAGE - extra;
 
+    memcpy(bytes, handover, sizeof bytes);
     memcpy(text, HANDOVER_PREFIX, PREFIX_LENGTH);
     text += PREFIX_LENGTH;
     for (size_t i = 0; i < sizeof *handover; i++) {

@@ -1,7 +1,7 @@
 #include "engine/core/mappings.h"
 
 #include <elf.h>
-#include <limits.h>
+#include <linux/limits.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 

@@ -192,7 +192,7 @@ static long clone_in_same_memory(struct thread *thread, struct clone_request *re
 
 long handle_clone(struct call *call)
 {
-    struct clone_request request;
+    struct clone_request request = {0};
     long result = read_request(call, &request);
 
     if (result)

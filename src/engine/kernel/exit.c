@@ -76,6 +76,7 @@ void die_of_signal(struct thread *thread, int signal)
 
 long handle_exit(struct call *call)
 {
+    static _Atomic uint32_t unwatched;
     const uint64_t everything = UINT64_MAX;
     struct thread *thread = call->thread;
 
@@ -93,6 +94,6 @@ long handle_exit(struct call *call)
     }
     sys(rt_sigprocmask, SIG_SETMASK, &everything, NULL, sizeof everything);
     /* The parent of a vfork frees the thread itself, as it also must after an exec. */
-    exit_thread(thread->vforked ? &(_Atomic uint32_t){0} : &thread->in_use, call->number,
+    exit_thread(thread->vforked ? &unwatched : &thread->in_use, call->number,
                 (long)call->arguments[0]);
 }

@@ -2,7 +2,7 @@
 #ifndef TARE_ENGINE_PROC_SELF_H
 #define TARE_ENGINE_PROC_SELF_H
 
-#include <limits.h>
+#include <linux/limits.h>
 #include <stdbool.h>
 
 extern char program_path[PATH_MAX];

@@ -70,11 +70,7 @@ static void inspect(struct region_node *node)
     body_list(node->body, &listing);
     last = listing.shapes[listing.count - 1];
     choose_tick(node, &listing);
-    node->can_invert = last.operation == OP_CONDITIONAL &&
-                       can_invert(&(struct cursor){&node->body->node,
-                                                   node->body->entry->size.bytes - last.length, 0,
-                                                   false},
-                                  last);
+    node->can_invert = can_invert(node->body, last);
     node->chain_end = node;
 }
 

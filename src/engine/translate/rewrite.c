@@ -101,24 +101,26 @@ const uint8_t *rewrite_instruction(struct cursor *cursor, struct shape shape)
     return end ? end : out;
 }
 
-static uint8_t opcode_of(const struct cursor *cursor, struct shape shape)
+static uint8_t last_opcode(const struct body *body, struct shape last)
 {
-    return code_at(cursor)[shape.field - 1];
+    return body->entry->code[body->entry->size.bytes - last.length + last.field - 1];
 }
 
-bool can_invert(const struct cursor *cursor, struct shape shape)
+bool can_invert(const struct body *body, struct shape last)
 {
-    return opcode_of(cursor, shape) < 0xe0;
+    return last.operation == OP_CONDITIONAL && last_opcode(body, last) < 0xe0;
 }
 
 static unsigned emit_condition(const struct cursor *cursor, struct shape shape)
 {
-    if (can_invert(cursor, shape))
-        return opcode_of(cursor, shape) & 15U;
+    uint8_t opcode = last_opcode(cursor->node->body, shape);
+
+    if (can_invert(cursor->node->body, shape))
+        return opcode & 15U;
     emit_align_for_patch(5U + shape.short_address);
     if (shape.short_address)
         emit_byte(0x67);
-    emit_byte(opcode_of(cursor, shape));
+    emit_byte(opcode);
     EMIT(2, 0xeb, 5); /* it reaches only the jump that follows, which otherwise is skipped */
     return CONDITION_ALWAYS;
 }

@@ -18,7 +18,7 @@ struct cursor {
 const uint8_t *rewrite_instruction(struct cursor *cursor, struct shape shape);
 
 /* Only a jcc can be turned round; loop and jrcxz cannot. */
-bool can_invert(const struct cursor *cursor, struct shape shape);
+bool can_invert(const struct body *body, struct shape last);
 
 /* Emits all of a branch but its last jump. Unless it is a direct jump, r10 and r11 must have been
  * taken back. For a conditional or direct jump, returns the condition of that jump. A call stops at
