@@ -2,12 +2,14 @@
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/param.h>
 
 #include "counters/core/obstacle.h"
 #include "regions/clock.h"
 #include "regions/events.h"
 #include "regions/process.h"
+#include "wire/virtual_pmu.h"
 
 /* In order of worth: those at the end give way if the counters are too few. */
 #define DEFAULT_EVENTS                                                                             \
@@ -19,10 +21,37 @@ static struct machine machine;
 static struct segment_counter missing[SEGMENT_EVENTS];
 static uint32_t missing_count;
 
+/* Whether the virtual PMU of tare count answers it. */
+static bool is_virtual(const struct event *event)
+{
+    struct group group = GROUP_OF_THREAD(0, GROUP_STOPPED);
+    uint64_t id = 0;
+    if (event->hardware && group_add(&group, event) == 0)
+        ioctl(group.fds[0], PERF_EVENT_IOC_ID, &id);
+    group_close(&group);
+    return is_virtual_event_id(id);
+}
+
 /* The one place that says where an event's counts come from. */
 static enum region_source event_source(const struct event *event)
 {
+    if (is_virtual(event))
+        return REGION_SOURCE_EXACT;
     return event->hardware ? REGION_SOURCE_PMU : REGION_SOURCE_KERNEL;
+}
+
+/* Many processors have no code for loads or stores. The virtual PMU counts them under the cache's
+ * names, by which a real one means something else. */
+static bool add_by_cache_name(struct group *group, struct event *event)
+{
+    bool loads = strcmp(event->name, "loads") == 0;
+    struct event other;
+    if ((!loads && strcmp(event->name, "stores") != 0) ||
+        event_lookup(&machine, 0, loads ? "l1_dcache_loads" : "l1_dcache_stores", &other) != 0 ||
+        !is_virtual(&other) || group_add(group, &other) != 0)
+        return false;
+    event->attr = other.attr;
+    return true;
 }
 
 static void set_name(struct segment_counter *counter, const char *name)
@@ -77,7 +106,7 @@ static void consider(struct group *group, const char *text)
                   "no event has this name; take one from tare events, or a raw code such as r01c4");
     } else if (!settings.perf_event) {
         leave_out(event.name, "TARE_PERF_EVENT is 0; unset it");
-    } else if (error || (error = group_add(group, &event))) {
+    } else if ((error || (error = group_add(group, &event))) && !add_by_cache_name(group, &event)) {
         leave_out_for(&event, error);
     } else {
         event_choice.events[event_choice.count++] = event;

@@ -143,8 +143,9 @@ void events_read(const struct thread_events *events, struct event_reading *readi
         read_leader(events, reading);
 }
 
-const char *events_method_name(const struct thread_events *events)
+const char *events_method_name(void)
 {
-    static const char *const names[EVENT_METHODS] = {"none", "user-space reads", "read"};
-    return names[events->method];
+    if (!event_choice.count)
+        return "none";
+    return event_choice.pages_preferred ? "user-space reads" : "read";
 }

@@ -53,6 +53,6 @@ void events_drop_descriptors(void);
 
 /* Runs the same instructions every time, unless the thread is switched out in the middle. */
 void events_read(const struct thread_events *events, struct event_reading *reading);
-const char *events_method_name(const struct thread_events *events);
+const char *events_method_name(void);
 
 #endif

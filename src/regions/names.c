@@ -28,9 +28,17 @@ static size_t first_place(const char *name)
     return (hash * 0x9e3779b97f4a7c15 >> 32) % TABLE_SIZE;
 }
 
+/* Not strcpy, which a program's ThreadSanitizer would see without the atomics that order it. */
+static void copy_name(volatile char *to, const char *from)
+{
+    do
+        *to++ = *from;
+    while (*from++);
+}
+
 static void publish(struct segment *segment, const struct tare_region *region)
 {
-    strcpy(segment->names[region->index], region->name);
+    copy_name(segment->names[region->index], region->name);
     shared_store(&segment->named[region->index], 1);
 }
 
@@ -46,7 +54,7 @@ static struct tare_region *take_region(const char *name)
     for (uint32_t i = 0; i < SEGMENT_REGIONS; i++) {
         if (!shared_load(&taken[i]) && !__atomic_exchange_n(&taken[i], true, __ATOMIC_ACQUIRE)) {
             regions[i].index = i;
-            strcpy(regions[i].name, name);
+            copy_name(regions[i].name, name);
             return &regions[i];
         }
     }

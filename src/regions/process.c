@@ -106,9 +106,12 @@ static bool start(void)
         return false;
     memcpy(segment->problems, early_problems, sizeof early_problems);
     describe_counters(segment);
+    strcpy(segment->disturbances_by, watch_method_name());
+    strcpy(segment->events_by, events_method_name());
     names_publish(segment);
     shared_store(&segment->magic, SEGMENT_MAGIC);
     process->segment = segment;
+    hand_over(&process);
     return true;
 }
 
@@ -150,7 +153,9 @@ bool process_start(void)
         starting = false;
         discretion_end(discretion);
     }
-    return current_stage() == RUNNING;
+    bool running = current_stage() == RUNNING;
+    take_over(&process);
+    return running;
 }
 
 /* At exit, after the program's own destructors; or when a plugin that holds the static library is
@@ -159,6 +164,7 @@ __attribute__((destructor(101))) static void finish(void)
 {
     struct discretion discretion = discretion_begin();
     if (current_stage() == RUNNING && process->segment->pid == (uint32_t)getpid()) {
+        take_over(&process);
         thread_count_unfinished();
         segment_drop_descriptor(); /* first, in case it is the only one left for the output */
         output_at_exit();

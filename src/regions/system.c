@@ -61,6 +61,21 @@ void *map_wiped_on_fork(size_t size)
     return memory;
 }
 
+__attribute__((weak)) void __tsan_release(void *address);
+__attribute__((weak)) void __tsan_acquire(void *address);
+
+void hand_over(void *what)
+{
+    if (__tsan_release)
+        __tsan_release(what);
+}
+
+void take_over(void *what)
+{
+    if (__tsan_acquire)
+        __tsan_acquire(what);
+}
+
 int keep_descriptor(int fd)
 {
     if (fd < 0 || fd > STDERR_FILENO)

@@ -18,6 +18,12 @@ void *map_sparse(size_t size, int fd);
 /* Zeros that a child finds zero again, however it was forked. */
 void *map_wiped_on_fork(size_t size);
 
+/* In a program built with ThreadSanitizer, it sees our calls to libc but not our atomics. These
+ * tell it that what one thread did before the first comes before what another does after the
+ * second. */
+void hand_over(void *what);
+void take_over(void *what);
+
 /* Moves a descriptor off the standard streams' numbers, which a daemon may have closed. */
 int keep_descriptor(int fd);
 

@@ -45,6 +45,7 @@ static void detach(void *unused)
     watch_close(&thread->watch);
     events_close(&thread->events);
     self.thread = NULL;
+    hand_over(thread);
     shared_store(&slots->taken[thread->slot], false);
     self.busy = false;
     discretion_end(discretion);
@@ -92,13 +93,6 @@ static struct thread *take_slot(void)
     return NULL;
 }
 
-static void note_methods(const struct thread *thread)
-{
-    struct segment *segment = process_segment(NULL);
-    strcpy(segment->disturbances_by, thread->watch.ring ? "perf_event" : "getrusage");
-    strcpy(segment->events_by, events_method_name(&thread->events));
-}
-
 static struct thread *prepare(void)
 {
     struct thread *thread = take_slot();
@@ -107,13 +101,12 @@ static struct thread *prepare(void)
         self.refused = true;
         return NULL;
     }
+    take_over(thread);
     memset(thread, 0, offsetof(struct thread, frames));
     watch_open(&thread->watch);
     events_open(&thread->events);
     thread->allocations = thread_allocations();
     thread->serial = __atomic_add_fetch(&slots->serials, 1, __ATOMIC_RELAXED);
-    if (thread->serial == 1)
-        note_methods(thread);
     pthread_setspecific(exit_key, thread);
     return thread;
 }

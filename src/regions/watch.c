@@ -125,6 +125,11 @@ void watch_choose_method(void)
     watch_close(&trial);
 }
 
+const char *watch_method_name(void)
+{
+    return method == RING_USELESS ? "getrusage" : "perf_event";
+}
+
 void watch_open(struct watch *watch)
 {
     *watch = (struct watch){.ring = method == RING_USELESS ? NULL : open_ring()};

@@ -32,6 +32,7 @@ struct absence {
 
 /* Tries whether this kernel's ring behaves as described; no manual promises it. */
 void watch_choose_method(void);
+const char *watch_method_name(void);
 
 void watch_open(struct watch *watch);
 void watch_close(struct watch *watch);

@@ -49,7 +49,7 @@ struct segment {
     uint64_t cells_claimed; /* may pass the number that fit */
     uint64_t problems[REGION_PROBLEMS];
     char command[1024];                      /* words that each end in a NUL, then an empty one */
-    char disturbances_by[32], events_by[32]; /* how the first thread reads them */
+    char disturbances_by[32], events_by[32]; /* how threads read them, if they can */
     struct segment_counter counters[REGION_COUNTERS];
     uint32_t named[SEGMENT_REGIONS]; /* set once the name is whole */
     char names[SEGMENT_REGIONS][SEGMENT_NAME_SIZE];
