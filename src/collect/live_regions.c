@@ -47,7 +47,7 @@ static enum finding read_segment(struct profile *profile, const struct segment *
     if (segment->version != SEGMENT_VERSION)
         return FOUND_OTHER_VERSION;
     /* A child may hold its parent's descriptor, as between vfork and exec. */
-    if (segment->pid != innermost_pid(pid))
+    if (pid && segment->pid != innermost_pid(pid))
         return FOUND_NOTHING;
     byte_array body = {0};
     region_record_encode(segment, size, append, &body);
@@ -79,6 +79,15 @@ static enum finding read_file(struct profile *profile, int fd, int pid)
     enum finding finding = read_segment(profile, segment, size, pid);
     munmap(segment, size);
     return finding;
+}
+
+bool live_regions_add_segment(struct profile *profile, int fd)
+{
+    struct profile read = {0};
+    enum finding finding = read_file(&read, fd, 0);
+    regions_merge(profile, &read);
+    profile_free(&read);
+    return finding == FOUND_REGIONS || finding == FOUND_NOTHING;
 }
 
 static enum finding read_descriptor(struct profile *profile, int directory, const char *name,

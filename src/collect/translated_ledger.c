@@ -152,6 +152,9 @@ static bool answer(struct ledger_keeper *keeper, int connection)
         } else if (request.kind == REQUEST_KEEP_FILE && fds[0] >= 0) {
             count_builder_offer_file(keeper->builder, fds[0]);
             fds[0] = -1;
+        } else if (request.kind == REQUEST_KEEP_REGIONS && fds[0] >= 0) {
+            segments_keep(&keeper->segments, fds[0], keeper->profile);
+            fds[0] = -1;
         }
     }
     channel_close_all(fds);
@@ -270,6 +273,7 @@ void keeper_collect(struct ledger_keeper *keeper)
         record_reader_close(reader);
     }
     keeper->readers.count = kept;
+    segments_collect(&keeper->segments, keeper->profile);
 }
 
 static void warn_unfinished(struct profile *profile, int pid)
@@ -317,6 +321,8 @@ void keeper_collect_all(struct ledger_keeper *keeper)
         record_reader_close(reader);
     }
     keeper->readers.count = 0;
+    answer_all(keeper);
+    segments_collect_all(&keeper->segments, keeper->profile);
     close_sockets(keeper);
     if (overflowed) {
         keeper->profile->partial = true;

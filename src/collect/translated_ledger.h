@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "collect/translated_record.h"
+#include "collect/translated_regions.h"
 
 struct ledger_keeper {
     struct ledger *ledger;
@@ -13,6 +14,7 @@ struct ledger_keeper {
     ARRAY(struct pollfd) sockets; /* the one that listens, then its connections */
     ARRAY(struct record_reader) readers;
     uint8_t is_read[MAX_EXTENTS];
+    struct kept_segments segments;
     const char *only;
     struct memory_evidence *memory;
     struct profile *profile;
