@@ -47,6 +47,12 @@ and the summary goes to standard error.
 	Show the program one fixed processor: *x86-64-v2*, *x86-64-v3* or *x86-64-v4*.
 	A level that the host lacks is refused.
 
+*--no-virtual-pmu*
+	Leave the program's own hardware counters to the kernel. Without this, a
+	program that counts its own instructions, branches, loads or stores with
+	*perf_event_open*(2), as PAPI and libtare do, reads exact values even on a
+	machine with no PMU.
+
 *--step*
 	Count by single-stepping with ptrace: very slow, for checking. It cannot be
 	combined with *--stacks*, *--only* or pinning.

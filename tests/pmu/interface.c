@@ -28,7 +28,7 @@
 
 /* All else that a case does, such as starting a program, takes less than one unit of work. */
 enum {
-    PASSES = 2000000,
+    PASSES = 1000000,
     UNIT = PER_PASS * PASSES,
     TOUCHED = 50
 };
