@@ -98,7 +98,8 @@ static const char *total_words(struct arena *arena, const struct diff_total *tot
 
 const char *diff_headline(struct arena *arena, const struct diff *diff)
 {
-    if (diff->regions.count && !diff->totals.count)
+    if (diff->regions.count &&
+        (is_of_regions(diff->profiles[OLD]) || is_of_regions(diff->profiles[NEW])))
         return region_diff_headline(arena, diff);
     if (diff->sampled.count)
         return sample_diff_headline(arena, diff);

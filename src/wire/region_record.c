@@ -117,6 +117,7 @@ static void put_counter(const struct encoder *encoder, size_t region, size_t cou
 
 static void put_region(struct encoder encoder, size_t region)
 {
+    put_text(&encoder, encoder.segment->names[region], SEGMENT_NAME_SIZE);
     uint64_t passes[PASS_KINDS] = {0}, disturbed[PASS_KINDS] = {0};
     size_t first = SIZE_MAX, end = 0;
     const struct cell *cell;
@@ -128,7 +129,6 @@ static void put_region(struct encoder encoder, size_t region)
         }
     }
     encoder.cells = end;
-    put_text(&encoder, encoder.segment->names[region], SEGMENT_NAME_SIZE);
     for (size_t kind = 0; kind < PASS_KINDS; kind++) {
         put_number(&encoder, passes[kind]);
         put_number(&encoder, disturbed[kind]);
