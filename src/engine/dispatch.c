@@ -148,10 +148,8 @@ const uint8_t *dispatch(struct thread *thread)
             block = runnable_block(thread);
         }
     }
-    if (exit == EXIT_RETURN_MISSED)
-        stacks_arrive(thread);
-    if (exit == EXIT_JUMP_MISSED || exit == EXIT_RETURN_MISSED)
-        lookup_add(block, exit == EXIT_JUMP_MISSED ? LOOKUP_JUMP : LOOKUP_RETURN);
+    if (exit == EXIT_JUMP_MISSED)
+        lookup_add(block);
     entry = block->entry;
     atomic_store_explicit(&thread->in_cache, true, memory_order_relaxed);
     engine_unlock();

@@ -2,6 +2,7 @@
 
 #include <sys/mman.h>
 
+#define BUSY_BATCH 512U /* a page */
 #define WARNING_SIZE 400
 #define LONGEST_STRIDE (64 * EXTENT_SIZE)
 
@@ -11,7 +12,7 @@ struct record *record;
 uint32_t record_number;
 uint32_t record_extent;
 
-static uint32_t log_size, counter_count, populated;
+static uint32_t log_size, counter_count, busy_count, populated;
 
 void recorder_attach(int ledger_fd, uint32_t previous_record)
 {
@@ -88,7 +89,7 @@ void record_begin(void)
 {
     record_extent = place_extent(record, EXTENT_SIZE);
     record_number++;
-    log_size = counter_count = populated = 0;
+    log_size = counter_count = busy_count = populated = 0;
     record->pid = (int32_t)sys(getpid);
     if (record_extent)
         ledger->extents[record_extent] = EXTENT_RECORD;
@@ -145,6 +146,17 @@ uint32_t record_counter(int32_t weight)
 {
     record->weights[counter_count] = weight;
     return counter_count++;
+}
+
+/* Rarely used counters would spread the busy ones over many cache lines and pages. */
+uint32_t record_busy_counter(int32_t weight)
+{
+    if (busy_count % BUSY_BATCH == 0) {
+        busy_count = (uint32_t)align_up(counter_count, BUSY_BATCH);
+        counter_count = busy_count + BUSY_BATCH;
+    }
+    record->weights[busy_count] = weight;
+    return busy_count++;
 }
 
 char *record_warning(const char *format, ...)

@@ -25,7 +25,8 @@ bool record_has_room(uint32_t log_bytes, uint32_t counters);
 void *record_append(enum entry_kind kind, size_t size);
 void record_publish(void);
 
-uint32_t record_counter(int32_t weight);
+uint32_t record_counter(int32_t weight); /* each follows the last */
+uint32_t record_busy_counter(int32_t weight);
 
 /* Returns the text in the record, so that it can be withdrawn. */
 char *record_warning(const char *format, ...) __attribute__((format(printf, 1, 2)));

@@ -6,8 +6,7 @@
 
 #include "engine/core/recorder.h"
 
-#define STACKS_SIZE (PAGE_BYTES + ENGINE_STACK_SIZE + SIGNAL_STACK_SIZE)
-#define THREAD_MEMORY (STACKS_SIZE + THREAD_COUNTERS + thread_extent_size(&options))
+#define THREAD_MEMORY (SHADOW_DISTANCE + THREAD_COUNTERS + thread_extent_size(&options))
 #define LOCK_SPINS 2000
 
 #define CHECK_OFFSET(field, offset)                                                                \
@@ -40,17 +39,18 @@ enum {
 struct thread *threads;
 static _Atomic uint32_t lock;
 
-/* From low to high: a guard page, the engine's stack, the signal stack, the thread, its counters.
+/* From low to high: the shadow, a guard page, the engine's stack, the signal stack, the thread, its
+ * counters.
  */
 static struct thread *thread_new(void)
 {
     long memory = sys(mmap, NULL, THREAD_MEMORY, PROT_READ | PROT_WRITE,
                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    struct thread *thread = (struct thread *)((uint64_t)memory + STACKS_SIZE);
+    struct thread *thread = (struct thread *)((uint64_t)memory + SHADOW_DISTANCE);
 
     if (sys_failed(memory))
         return NULL;
-    sys(mprotect, memory, PAGE_BYTES, PROT_NONE);
+    sys(mprotect, (uint64_t)memory + SHADOW_SIZE, PAGE_BYTES, PROT_NONE);
     thread->next = threads;
     threads = thread;
     return thread;
@@ -105,7 +105,7 @@ void thread_become_only(struct thread *thread)
 bool thread_memory_overlaps(uint64_t start, uint64_t end)
 {
     for (const struct thread *thread = threads; thread; thread = thread->next) {
-        uint64_t first = (uint64_t)thread - STACKS_SIZE;
+        uint64_t first = (uint64_t)thread - SHADOW_DISTANCE;
 
         if (start < first + THREAD_MEMORY && first < end)
             return true;

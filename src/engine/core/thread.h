@@ -33,6 +33,8 @@ enum reg {
 #define SIGNAL_COUNT 64
 #define ENGINE_STACK_SIZE (UINT64_C(128) << 10)
 #define SIGNAL_STACK_SIZE (UINT64_C(64) << 10)
+#define SHADOW_SIZE (UINT64_C(8) << 16) /* see returns.h */
+#define SHADOW_DISTANCE (SHADOW_SIZE + PAGE_BYTES + ENGINE_STACK_SIZE + SIGNAL_STACK_SIZE)
 
 /* struct sigaction as the kernel has it. */
 struct action {

@@ -3,6 +3,7 @@
 #include "engine/core/switch.h"
 #include "engine/kernel/signals.h"
 #include "engine/translate/cache.h"
+#include "engine/translate/returns.h"
 #include "engine/translate/world.h"
 
 const uint8_t frame_register[16] = {REG_RAX, REG_RCX, REG_RDX, REG_RBX, REG_RSP, REG_RBP,
@@ -125,6 +126,13 @@ void catch_signal(int signal, siginfo_t *info, void *context)
 
     thread->xstate_size = extended ? layout->xstate_size : LEGACY_STATE_SIZE;
     thread->xstate_features = extended ? layout->xstate_bv : 0;
+    if (!registers[REG_RIP] && thread->in_cache) {
+        registers[REG_RIP] = (greg_t)return_missed;
+        if (signal == SIGSEGV && info->si_code > 0) {
+            shadow_fill_slot(thread, (uint64_t)registers[REG_RSP] - 8);
+            return;
+        }
+    }
     if (is_kick(info) || (signal == SIGTRAP && info->si_code == TRAP_TRACE && thread->stepping))
         head_for_dispatcher(thread, registers);
     else if ((SIGNAL_BIT(signal) & FAULT_SIGNALS) && info->si_code > 0)

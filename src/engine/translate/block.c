@@ -1,6 +1,7 @@
 #include "engine/translate/block.h"
 
 #include "engine/translate/emit.h"
+#include "engine/translate/returns.h"
 #include "engine/translate/unit.h"
 
 #define BUCKET_BITS 17
@@ -42,8 +43,6 @@ struct block *block_at(uint64_t address)
     block->next = *bucket_of(address);
     *bucket_of(address) = heap_reference(block);
     previous = emit_into(&cache.cold);
-    emit_call_entry();
-    block->has_call_entry = true;
     block->entry = out;
     block->stub = (uint32_t)(out - cache.start);
     emit_exit(heap_reference(block) | EXIT_TO_BLOCK);
@@ -51,10 +50,23 @@ struct block *block_at(uint64_t address)
     return block;
 }
 
-/* Where a call to the block goes: to its first tier, if its unit was not made for calls. */
+/* Unless its unit has a call entry, calls to a block go through one that is made on demand. */
 static const uint8_t *call_entry_of(const struct block *block)
 {
-    return (block->has_call_entry ? block->entry : block->body->code) - CALL_ENTRY_SIZE;
+    return block->has_call_entry ? block->entry - CALL_ENTRY_SIZE : cache.start + block->call_stub;
+}
+
+void block_expect_calls(struct block *block)
+{
+    struct area *previous;
+
+    if (block->call_stub)
+        return;
+    previous = emit_into(&cache.cold);
+    block->call_stub = (uint32_t)(out - cache.start);
+    emit_call_entry();
+    emit_link(CONDITION_ALWAYS, block, NULL);
+    emit_into(previous);
 }
 
 void emit_link(unsigned condition, struct block *target, const struct node *from)
@@ -67,7 +79,6 @@ void emit_link(unsigned condition, struct block *target, const struct node *from
     *link = (struct link){(uint32_t)(displacement - cache.start) & 0x7fffffffU, is_call,
                           from ? heap_reference(from) : 0, target->links};
     target->links = heap_reference(link);
-    target->called |= is_call;
 }
 
 static bool is_abandoned(const struct link *link)
@@ -86,10 +97,10 @@ void block_move_entry(struct block *block, const uint8_t *entry, struct unit *un
     for (uint32_t *reference = &block->links; *reference;) {
         struct link *link = heap_object(*reference);
 
-        /* A thread may still be in abandoned code. The stub stays right for it for ever. */
+        /* A thread may still be in abandoned code. The stubs stay right for it for ever. */
         if (is_abandoned(link)) {
             patch_branch(cache.start + link->displacement,
-                         block_stub(block) - (link->is_call ? CALL_ENTRY_SIZE : 0));
+                         cache.start + (link->is_call ? block->call_stub : block->stub));
             *reference = link->next;
         } else {
             patch_branch(cache.start + link->displacement,

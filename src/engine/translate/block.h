@@ -18,9 +18,10 @@ struct block {
     struct unit *unit;  /* the one that `entry` is in */
     uint32_t links;     /* a heap reference to the first branch that leads here */
     uint32_t stub;      /* from the start of the cache; it exits to the engine */
+    uint32_t call_stub; /* likewise, or 0 if nothing calls it directly */
     uint32_t next;      /* in the hash table */
     uint16_t in_region; /* its index there plus one, while a region is being built */
-    bool called, jumped_to;
+    bool jumped_to;
     bool has_call_entry; /* just before `entry` */
 };
 
@@ -64,6 +65,9 @@ struct listing {
 void blocks_reset(void);
 struct block *block_find(uint64_t address);
 struct block *block_at(uint64_t address);
+
+/* Before code that calls the block directly is emitted. */
+void block_expect_calls(struct block *block);
 
 /* Emits a branch that follows the block wherever its entry moves. */
 void emit_link(unsigned condition, struct block *target, const struct node *from);

@@ -12,7 +12,6 @@ enum exit_kind {
     EXIT_STALE,    /* the body's bytes have changed */
     EXIT_ABORTED,  /* the kernel aborted the body's restartable sequence */
     EXIT_JUMP_MISSED,
-    EXIT_RETURN_MISSED,
     EXIT_STOPPED, /* by a signal, at thread->stopped_at */
 };
 

@@ -114,14 +114,6 @@ static inline void emit_return_rcx(void)
     EMIT(0x4c, 0x89, 0xd1); /* mov rcx, r10 */
 }
 
-/* A direct call brings the program's return address in r11, to go in place of the host's. */
-#define CALL_ENTRY_SIZE 4U
-
-static inline void emit_call_entry(void)
-{
-    EMIT(0x4c, 0x89, 0x1c, 0x24); /* mov [rsp], r11 */
-}
-
 void emit_nops(unsigned size);
 void emit_constant(enum reg reg, uint64_t value);
 

@@ -3,7 +3,7 @@
 #include "engine/core/recorder.h"
 #include "engine/translate/body.h"
 #include "engine/translate/emit.h"
-#include "engine/translate/lookup.h"
+#include "engine/translate/returns.h"
 #include "engine/translate/rewrite.h"
 #include "engine/translate/rseq.h"
 #include "engine/translate/stacks.h"
@@ -72,7 +72,6 @@ static const uint8_t *emit_prologue(const struct body *body)
         emit_exit_returning_rcx(heap_reference(body) | EXIT_STALE);
     hot = out;
     emit_exit_returning_rcx(heap_reference(body) | EXIT_HOT);
-    emit_call_entry();
     entry = out;
     emit_arrival(body->place);
     emit_borrow_rcx();
@@ -91,12 +90,12 @@ static void emit_call(const struct node *node, struct block *callee, struct bloc
 
     if (callee)
         emit_link(CONDITION_CALL, callee, node);
-    pad_offer(emit_pad(return_site, LOOKUP_RETURN, true));
+    emit_return_pad(return_site->address);
     emit_return_to(node->body->place);
     emit_link(CONDITION_ALWAYS, return_site, NULL);
     if (indirect) {
         patch_branch(indirect, out);
-        rewrite_indirect_call_tail(node->body);
+        emit_indirect_call_entry(return_site->address);
     }
 }
 
@@ -129,6 +128,8 @@ static void emit_body(struct body *body, const struct listing *listing)
         __builtin_prefetch((const void *)body->entry->target);
         body->taken = heap_reference(block_at(body->entry->target));
     }
+    if (body->operation == OP_CALL)
+        block_expect_calls(heap_object(body->taken));
     if (can_fall(body) || is_call(body))
         body->next = heap_reference(block_at(body_end(body)));
     emit_into(&cache.cold);
@@ -157,7 +158,7 @@ static enum operation translate_one(struct block *block)
     if (!body || runs_in_engine(listing.shapes[0]))
         return listing.shapes[0].operation;
     emit_body(body, &listing);
-    block_move_entry(block, body->code, NULL, true);
+    block_move_entry(block, body->code, NULL, false);
     if (options.trace)
         trace("block 0x%lx, %d bytes, at 0x%lx", block->address, body->entry->size.bytes,
               (uint64_t)body->code);

@@ -69,7 +69,7 @@ static void discard(struct body *body)
 {
     body->dead = true;
     body->block->body = NULL;
-    block_move_entry(body->block, block_stub(body->block), NULL, true);
+    block_move_entry(body->block, block_stub(body->block), NULL, false);
 }
 
 static void sweep_page(struct page *page, uint64_t start, uint64_t end, bool discarding,

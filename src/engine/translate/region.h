@@ -96,6 +96,8 @@ void sort_keys(uint64_t *keys, unsigned count);
 #define KEY_BITS 14
 #define KEY_INDEX(key) ((unsigned)((key) % (1U << KEY_BITS)))
 
+#define KEY_WEIGHT(key) (~(key) >> KEY_BITS)
+
 /* A key that sorts the heaviest first. */
 static inline uint64_t heaviest_first(uint64_t weight, unsigned index)
 {

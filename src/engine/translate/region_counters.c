@@ -12,6 +12,7 @@ static const unsigned tick_cost[] = {[TICK_OVER_FLAGS] = 2,
                                      [TICK_THROUGH_REGISTER] = 4,
                                      [TICK_WITH_SPILL] = 7};
 #define DETOUR_COST 4U
+#define BUSY_COST 100U
 
 struct edge {
     uint16_t from, to;
@@ -158,7 +159,7 @@ static void allot_counters(struct region *region, const struct unit *unit, struc
 
         if (edge->in_tree)
             continue;
-        *edge->counter = counter_new(
+        *edge->counter = (KEY_WEIGHT(keys[i]) >= BUSY_COST ? busy_counter_new : counter_new)(
             amounts_plus(amounts_plus(unit->potentials[edge->from], 1, amounts_along(unit, edge)),
                          -1, unit->potentials[edge->to]));
         *next++ =

@@ -3,6 +3,7 @@
 #include "engine/translate/emit.h"
 #include "engine/translate/lookup.h"
 #include "engine/translate/region.h"
+#include "engine/translate/returns.h"
 #include "engine/translate/rewrite.h"
 #include "engine/translate/stacks.h"
 
@@ -104,11 +105,6 @@ static void emit_instructions(const struct region_node *node, struct cursor *cur
     emit_mark(cursor->node, cursor->offset, cursor->flags, RAX);
 }
 
-static void add_pad(struct block *block, enum lookup_kind kind)
-{
-    emission.unit->pads[emission.unit->pad_count++] = emit_pad(block, kind, kind == LOOKUP_RETURN);
-}
-
 static void emit_call(struct region_node *node, const struct region_exit *exit)
 {
     struct block *return_site = heap_object(node->body->next);
@@ -117,7 +113,8 @@ static void emit_call(struct region_node *node, const struct region_exit *exit)
         emit_link(CONDITION_CALL, exit->block, node_in_unit(node));
     else
         emit_detour_branch(CONDITION_CALL, node, exit);
-    add_pad(return_site, LOOKUP_RETURN);
+    emission.unit->return_pads[emission.unit->return_pad_count++] =
+        emit_return_pad(return_site->address);
     emit_return_to(node->body->place);
     if (!node->after)
         emit_link(CONDITION_ALWAYS, return_site, node_in_unit(node));
@@ -164,12 +161,12 @@ static void emit_node(struct region_node *node)
 static void emit_entry(struct region_node *node, bool fallen_into)
 {
     if (!fallen_into && node->block->jumped_to) {
-        add_pad(node->block, LOOKUP_JUMP);
+        emission.unit->pads[emission.unit->pad_count++] = emit_pad(node->block);
         fallen_into = true;
     }
-    if (node->block->called && fallen_into)
-        EMIT(0x0f, 0x1f, 0x80); /* a nop, whose operand is the call entry */
-    if (node->block->called)
+    if (node->block->call_stub && fallen_into)
+        EMIT(0xeb, CALL_ENTRY_SIZE); /* jmp over it */
+    if (node->block->call_stub)
         emit_call_entry();
     node->entry_code = out;
     emit_arrival(node->body->place);
@@ -191,7 +188,7 @@ static void emit_detour(const struct fixup *detour)
 {
     patch_branch(detour->displacement, out);
     if (is_call(detour->node->body)) {
-        rewrite_indirect_call_tail(detour->node->body);
+        emit_indirect_call_entry(body_end(detour->node->body));
     } else {
         emit_edge(detour->node, detour->exit);
         emit_exit_branch(CONDITION_ALWAYS, detour->node, detour->exit);
@@ -214,10 +211,14 @@ void region_emit(struct region *region, struct unit *unit)
 {
     struct region_node *end = region->nodes + region->count;
     size_t pads = 0;
+    size_t calls = 0;
 
-    for (struct region_node *node = region->nodes; node < end; node++)
-        pads += (unsigned)is_call(node->body) + (node->is_entry && node->block->jumped_to);
+    for (struct region_node *node = region->nodes; node < end; node++) {
+        pads += node->is_entry && node->block->jumped_to;
+        calls += is_call(node->body);
+    }
     unit->pads = heap_allocate(pads * sizeof(struct pad *));
+    unit->return_pads = heap_allocate(calls * sizeof(uint8_t *));
     emission.region = region;
     emission.unit = unit;
     emission.fixup_count = emission.detour_count = 0;

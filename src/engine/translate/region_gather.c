@@ -68,7 +68,7 @@ static void follow(struct region *region, uint32_t reference, bool is_return,
         add(region, block, is_return);
         return;
     }
-    if (!block || !can_compile(body) || !can_join(region, body) || block->called)
+    if (!block || !can_compile(body) || !can_join(region, body) || block->call_stub)
         return;
     /* Code on a page that is written often would take its neighbours down with it. */
     if (body->changeable && pages_rewrites(body) > region->rewrites && !live_unit(body))
@@ -90,7 +90,7 @@ void region_gather(struct region *region, struct block *seed, const uint64_t *co
         return;
     add(region, seed, true);
     absorb(region, live_unit(seed->body));
-    for (uint32_t reference = seed->called ? 0 : seed->links; reference;) {
+    for (uint32_t reference = seed->call_stub ? 0 : seed->links; reference;) {
         const struct link *link = heap_object(reference);
 
         if (link->from)
@@ -106,7 +106,7 @@ void region_gather(struct region *region, struct block *seed, const uint64_t *co
     for (unsigned i = 0; i < region->count; i++) {
         struct block *block = region->nodes[i].block;
 
-        region->nodes[i].is_entry |= (block->jumped_to || block->called) && !block->unit;
+        region->nodes[i].is_entry |= (block->jumped_to || block->call_stub) && !block->unit;
         block->in_region = 0;
     }
     for (unsigned i = 0; i < region->absorbed_count; i++)

@@ -5,6 +5,7 @@
 #include "engine/translate/emit.h"
 #include "engine/translate/lookup.h"
 #include "engine/translate/relocate.h"
+#include "engine/translate/returns.h"
 
 static const uint8_t *code_at(const struct cursor *cursor)
 {
@@ -154,8 +155,6 @@ static void emit_load_target(const struct cursor *cursor, struct shape shape)
         emit_copy(code + shape.field + 1, shape.length - shape.field - 1U);
 }
 
-/* A real ret keeps the processor's return prediction. It borrows the slot of the program's return
- * address, the only stack memory that is sure to be free, and the pad puts that address back. */
 static void emit_return(const struct cursor *cursor, struct shape shape)
 {
     EMIT(0x4c, 0x8b, 0x1c, 0x24); /* mov r11, [rsp] */
@@ -164,13 +163,11 @@ static void emit_return(const struct cursor *cursor, struct shape shape)
 
         EMIT(0x48, 0x8d, 0xa4, 0x24); /* lea rsp, [rsp + 8 + count] */
         emit_32(8U + count[0] + 256U * count[1]);
+        emit_borrow_rcx();
         emit_jump_lookup();
         return;
     }
-    emit_return_lookup();
-    mark(cursor, MARK_RCX_IN_R10, RAX);
-    EMIT(0x48, 0x89, 0x0c, 0x24, /* mov [rsp], rcx */
-         0xc3);
+    emit_shadow_return(cursor);
 }
 
 unsigned rewrite_branch(const struct cursor *cursor, struct shape shape)
@@ -187,6 +184,7 @@ unsigned rewrite_branch(const struct cursor *cursor, struct shape shape)
         break;
     case OP_INDIRECT_JUMP:
         emit_load_target(cursor, shape);
+        emit_borrow_rcx();
         emit_jump_lookup();
         break;
     case OP_INDIRECT_CALL:
@@ -205,11 +203,4 @@ unsigned rewrite_branch(const struct cursor *cursor, struct shape shape)
         break;
     }
     return CONDITION_ALWAYS;
-}
-
-void rewrite_indirect_call_tail(const struct body *body)
-{
-    emit_constant(R10, body_end(body));
-    EMIT(0x4c, 0x89, 0x14, 0x24); /* mov [rsp], r10 */
-    emit_jump_lookup();
 }

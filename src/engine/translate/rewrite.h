@@ -25,7 +25,4 @@ bool can_invert(const struct body *body, struct shape last);
  * its host call. Returns and indirect jumps are complete. */
 unsigned rewrite_branch(const struct cursor *cursor, struct shape shape);
 
-/* What the host call of an indirect call goes to. */
-void rewrite_indirect_call_tail(const struct body *body);
-
 #endif

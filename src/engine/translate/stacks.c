@@ -146,6 +146,12 @@ static bool is_on_stack(const stack_t *stack, uint64_t sp)
     return sp - (uint64_t)stack->ss_sp < stack->ss_size;
 }
 
+/* Frames on the signal stack are taken to lie below the one that was interrupted. */
+static uint64_t ordered(const struct thread *thread, uint64_t sp)
+{
+    return is_on_stack(&thread->signal_stack, sp) ? sp + thread->signal_stack_shift : sp;
+}
+
 static inline void switch_to(struct thread *thread, struct call_frame *frame)
 {
     thread->frame = frame;
@@ -159,8 +165,7 @@ __attribute__((noinline)) static void arrive(struct thread *thread, const struct
     struct call_frame *top = thread->frame;
     struct call_frame *frame;
 
-    if (is_on_stack(&thread->signal_stack, sp))
-        sp += thread->signal_stack_shift;
+    sp = ordered(thread, sp);
     if (top->function == place->function && (place->is_entry ? sp == top->sp : sp != top->sp + 8))
         return;
     stacks_settle(thread);
@@ -208,13 +213,26 @@ static inline bool arrive_by_return(struct thread *thread, const struct place *p
     return true;
 }
 
+/* For a return to a function that is not yet known. Its block will say which. */
+static void leave_frames(struct thread *thread, uint64_t sp)
+{
+    struct call_frame *top = thread->frame;
+
+    settle(thread);
+    while (top->sp < ordered(thread, sp))
+        top--;
+    switch_to(thread, top);
+}
+
 static void arrive_from_cache(struct thread *thread, uint32_t reference, uint64_t sp)
 {
     const struct place *place = heap_object(reference);
 
-    if (is_on_stack(&thread->signal_stack, sp) ||
-        !(place->is_entry ? arrive_by_call(thread, place, sp)
-                          : arrive_by_return(thread, place, sp)))
+    if (!reference)
+        leave_frames(thread, sp);
+    else if (is_on_stack(&thread->signal_stack, sp) ||
+             !(place->is_entry ? arrive_by_call(thread, place, sp)
+                               : arrive_by_return(thread, place, sp)))
         arrive(thread, place, sp);
 }
 
@@ -248,6 +266,12 @@ void emit_return_to(const struct place *place)
     *within = *place;
     within->is_entry = false;
     emit_helper_call(within);
+}
+
+void emit_return_to_anywhere(void)
+{
+    if (options.stacks || options.only)
+        emit_helper_call(cache.heap);
 }
 
 void stacks_arrive(struct thread *thread)

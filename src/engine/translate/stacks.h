@@ -22,6 +22,7 @@ void emit_arrival(const struct place *place);
 
 /* After a return pad. `place` is any in the function that is returned to. */
 void emit_return_to(const struct place *place);
+void emit_return_to_anywhere(void);
 
 /* The same for a thread that is in the engine, at its pc. */
 void stacks_arrive(struct thread *thread);

@@ -17,15 +17,23 @@ struct amounts amounts_of(struct run_size size, enum run_ending ending)
     }};
 }
 
-uint32_t counter_new(struct amounts amounts)
+static uint32_t with_amounts(uint32_t counter, struct amounts amounts)
 {
-    uint32_t counter = record_counter(amounts.of[EVENT_INSTRUCTIONS]);
-
     if (tallied_events && !counter_amounts)
         counter_amounts = reserve_memory(MAX_COUNTERS * sizeof amounts, PAGE_BYTES);
     if (tallied_events)
         counter_amounts[counter] = amounts;
     return counter;
+}
+
+uint32_t counter_new(struct amounts amounts)
+{
+    return with_amounts(record_counter(amounts.of[EVENT_INSTRUCTIONS]), amounts);
+}
+
+uint32_t busy_counter_new(struct amounts amounts)
+{
+    return with_amounts(record_busy_counter(amounts.of[EVENT_INSTRUCTIONS]), amounts);
 }
 
 static int32_t tallied_amount(uint32_t counter, unsigned event)

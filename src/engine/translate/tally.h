@@ -25,6 +25,7 @@ static inline struct amounts amounts_plus(struct amounts a, int32_t times, struc
 
 /* A new counter, each tick of which stands for these amounts. */
 uint32_t counter_new(struct amounts amounts);
+uint32_t busy_counter_new(struct amounts amounts);
 
 void tick(struct thread *thread, uint32_t counter, int64_t times);
 

@@ -4,6 +4,7 @@
 #include "engine/translate/lookup.h"
 #include "engine/translate/pages.h"
 #include "engine/translate/region.h"
+#include "engine/translate/returns.h"
 #include "engine/translate/world.h"
 
 /* The first tier wastes about as much between two reports as it costs to compile this many nodes.
@@ -35,11 +36,13 @@ static void retire(struct unit *unit)
     unit->retired = true;
     for (unsigned i = 0; i < unit->pad_count; i++)
         pad_withdraw(unit->pads[i]);
+    for (unsigned i = 0; i < unit->return_pad_count; i++)
+        return_pad_disable(unit->return_pads[i]);
     for (unsigned i = 0; i < unit->node_count; i++) {
         struct block *block = unit->nodes[i].body->block;
 
         if (block->unit == unit)
-            block_move_entry(block, block->body->code, NULL, true);
+            block_move_entry(block, block->body->code, NULL, false);
     }
 }
 
@@ -112,7 +115,7 @@ static void install(const struct region *region, struct unit *unit)
         history->reports = history->next_try = 0;
         add_member(unit, history);
         if (node->is_entry)
-            block_move_entry(node->block, node->entry_code, unit, node->block->called);
+            block_move_entry(node->block, node->entry_code, unit, node->block->call_stub);
     }
     for (unsigned i = 0; i < unit->pad_count; i++)
         pad_publish(unit->pads[i]);
@@ -172,7 +175,8 @@ void unit_consider(struct thread *thread, struct body *body)
     struct body *unguarded;
 
     if (++history->reports < larger(history->next_try, options.eager ? 1 : FIRST_TRY) ||
-        body->dead || (body->block->unit && (body->block->has_call_entry || !body->block->called)))
+        body->dead ||
+        (body->block->unit && (body->block->has_call_entry || !body->block->call_stub)))
         return;
     region_gather(&region, body->block, thread_counters(thread));
     if (!region.count)

@@ -22,10 +22,11 @@ struct history {
 struct unit {
     struct unit_entry *entry;
     struct pad **pads;
+    uint8_t **return_pads;
     /* By vertex: what has run on the way there that no counter has yet been ticked for. */
     struct amounts *potentials;
     uint32_t number;
-    uint16_t node_count, pad_count;
+    uint16_t node_count, pad_count, return_pad_count;
     bool retired;
     bool absorbed; /* while a region is being built */
     struct node nodes[];

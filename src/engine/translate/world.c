@@ -6,6 +6,7 @@
 #include "engine/translate/emit.h"
 #include "engine/translate/lookup.h"
 #include "engine/translate/pages.h"
+#include "engine/translate/returns.h"
 #include "engine/translate/rseq.h"
 #include "engine/translate/stacks.h"
 #include "engine/translate/unit.h"
@@ -147,6 +148,7 @@ void world_begin(void)
     emit_into(&cache.cold);
     emit_exit_routines();
     lookup_reset();
+    returns_reset();
     emit_into(NULL);
     for (struct thread *thread = threads; thread; thread = thread->next)
         if (thread->alive && thread->joined)
