@@ -50,6 +50,10 @@ set(TARE_LAYERS base arch wire x86 counters regions profile symbols memory colle
 add_layers(${TARE_LAYERS})
 
 install(FILES LICENSE THIRD-PARTY.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
+install(FILES completion/tare.bash RENAME tare
+        DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
+include(cmake/man.cmake)
+include(cmake/package.cmake)
 
 if(BUILD_TESTING)
   add_subdirectory(tests)

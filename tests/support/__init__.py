@@ -24,6 +24,7 @@ TARE = Path(os.environ.get("TARE", ROOT / "build" / "bin" / "tare")).resolve()
 FULL = os.environ.get("TARE_TEST_FULL") == "1"
 NOBODY = 65534
 TIMEOUT = 120
+NEEDS_PLAIN_BUILD = "needs a plain build"
 
 # Values of TARE_ENGINE_OPTIONS that between them reach each of the translator's code paths.
 ENGINE_MODES = ("", "hot=1", "baseline", "baseline,hot=1", "cache=262144", "cache=262144,hot=1")
@@ -36,6 +37,12 @@ def need(*programs):
     for program in programs:
         if not shutil.which(program):
             raise unittest.SkipTest(f"{program} is not installed: run ./dev deps")
+
+
+def need_plain_build(reason):
+    """Skips the running test if tare is sanitized. CI repeats such tests on a plain build."""
+    if b"__asan_init" in TARE.read_bytes():
+        raise unittest.SkipTest(f"{NEEDS_PLAIN_BUILD}: {reason}")
 
 
 @functools.cache
