@@ -64,3 +64,8 @@ foreach(path ${python_tests})
   set_tests_properties(${name} PROPERTIES
     SKIP_RETURN_CODE 77 TIMEOUT 3600 ENVIRONMENT "${python_environment}")
 endforeach()
+
+# ctest starts the costliest tests first, but in a new build directory it has no times to go by.
+set_tests_properties(rig/arm64 PROPERTIES COST 60)
+set_tests_properties(count/oracle count/random count/stacks count/workloads vary/vary
+  PROPERTIES COST 25)

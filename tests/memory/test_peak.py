@@ -24,8 +24,7 @@ class Peak(support.TestCase):
         self.env = {"XDG_CACHE_HOME": self.dir / "cache"}
 
     def limited(self, *arguments, **env):
-        if b"__asan_init" in support.TARE.read_bytes():
-            self.skipTest("a sanitized tare cannot start under a memory limit")
+        support.need_plain_build("a sanitized tare cannot start under a memory limit")
         done = self.tare("peak", *arguments, env=self.env | env, preexec_fn=little_memory)
         self.assertEqual(done.returncode, 0, done.stderr)
         return done.stdout

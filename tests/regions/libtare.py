@@ -36,5 +36,4 @@ class TestCase(support.TestCase):
         return self.tare_json("report", output)
 
     def unsanitized(self):
-        if sanitizer_flags():
-            self.skipTest("a sanitizer's own allocations and faults get in the way")
+        support.need_plain_build("a sanitizer's own allocations and faults get in the way")
