@@ -36,7 +36,7 @@ def truths(kernel: Kernel, size: int, ops: int) -> list[float]:
     found = []
     for _ in range(3):
         pairs = [(kernel.seconds(FITS_IN_L1, ops), kernel.seconds(size, ops)) for _ in range(3)]
-        small, large = map(min, zip(*pairs))
+        small, large = min(pair[0] for pair in pairs), min(pair[1] for pair in pairs)
         found.append(100 * max(0, 1 - small / large))
     return found
 

@@ -10,8 +10,10 @@
 #include <sys/mman.h>
 #include <time.h>
 
+#include "kernel.h"
+
 #define KERNEL(name)                                                                               \
-    __attribute__((noipa, aligned(64)))                                                            \
+    KERNEL_ATTRIBUTES                                                                              \
     uint64_t kernel_##name(uint64_t *words, uint64_t count, uint64_t ops)
 #define ROW 256
 

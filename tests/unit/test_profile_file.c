@@ -35,8 +35,9 @@ static void add_module(struct profile *profile, size_t runs)
         array_push(&module.runs, run);
     }
     array_push(&profile->modules, module);
-    array_push(&profile->functions, (struct profile_function){"a:f", "f", "f", "a.c", 7, index, 0,
-                                                              0x1000, 3, UINT64_MAX, 1});
+    array_push(&profile->functions,
+               (struct profile_function){"a:f", "f", "f", "a.c", 7, index, 0, 0x1000, 3, UINT64_MAX,
+                                         1, .samples = 0});
     array_push(&profile->calls, (struct profile_call){0, index, 3});
 }
 
