@@ -1,5 +1,5 @@
-/* Preloaded, it has any program count itself. COUNTERS is how many events to open. With READ_COSTS,
- * the nanoseconds of a read and of an rdpmc go to that file at exit, when all code is translated. */
+/* Preloaded, it has any program count itself. COUNTERS is how many events to open. At exit, when
+ * all code is translated, the nanoseconds of a read and an rdpmc go to the file READ_COSTS. */
 #include <linux/perf_event.h>
 #include <stdint.h>
 #include <stdio.h>

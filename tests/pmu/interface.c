@@ -152,7 +152,8 @@ static void switches(void)
 static void check_format(uint64_t format)
 {
     struct perf_event_attr *attr = INSTRUCTIONS(.read_format = format);
-    int fds[] = {open_event(attr, -1), open_event(attr, fds[0])};
+    int leader = open_event(attr, -1);
+    int fds[] = {leader, open_event(attr, leader)};
     uint64_t words[16];
     const uint64_t *next = words;
     bool grouped = format & PERF_FORMAT_GROUP;

@@ -9,7 +9,7 @@
 
 COUNTED static long long papi_around(int set, uint64_t passes)
 {
-    long long before, after, stopped;
+    long long before = 0, after = 0, stopped = 0;
 
     CHECK(PAPI_start(set) == PAPI_OK && PAPI_read(set, &before) == PAPI_OK);
     known_loop(passes);

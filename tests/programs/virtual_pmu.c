@@ -240,7 +240,7 @@ static void rdpmc_without_counter(void)
 /* The counters that a thread has room for come back, whichever way they are closed. */
 static void limits(void)
 {
-    char left[16];
+    char left[24];
     int opened = 0, last = -1;
 
     CHECK(setrlimit(RLIMIT_FSIZE, &(struct rlimit){PAGE, RLIM_INFINITY}) == 0);

@@ -96,9 +96,10 @@ void group_control(struct perf_event *event, uint32_t request, bool whole_group)
 {
     struct perf_event *leader = event->leader;
 
-    for (struct perf_event *member = leader; member; member = member->next_member)
-        if (whole_group || member == event)
-            control(member, request);
+    control(whole_group ? leader : event, request);
+    for (struct perf_event *member = leader->next_member; whole_group && member;
+         member = member->next_member)
+        control(member, request);
     if (request == PERF_EVENT_IOC_RESET)
         return;
     if (whole_group || event == leader)
