@@ -23,19 +23,9 @@ extern const struct command serve_command;
 
 /* In the order of the help. */
 static const struct command *const commands[] = {
-    &count_command,
-    &stat_command,
-    &sample_command,
-    &memory_command,
-    &vary_command,
-    &report_command,
-    &diff_command,
-    &regions_command,
-    &serve_command,
-    &peak_command,
-    &doctor_command,
-    &events_command,
-    &calibrate_command,
+    &count_command,  &stat_command,   &sample_command,    &memory_command, &vary_command,
+    &report_command, &diff_command,   &regions_command,   &serve_command,  &peak_command,
+    &doctor_command, &events_command, &calibrate_command,
 };
 
 static void print_help(FILE *out)

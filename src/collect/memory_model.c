@@ -131,7 +131,8 @@ static bool run_natively(char *const *command, struct profile *native,
 static bool run_twice(char *const *command, struct profile *native, struct profile *profile,
                       struct memory_evidence *evidence, struct error *error)
 {
-    struct count_options counting = {.command = command, .no_virtual_pmu = true, .memory = evidence};
+    struct count_options counting = {
+        .command = command, .no_virtual_pmu = true, .memory = evidence};
     struct repeat repeat = {.runs = 2};
     bool ok = true;
 

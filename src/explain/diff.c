@@ -64,9 +64,7 @@ static bool compare_totals(struct diff *diff, struct profile *const *profiles)
 
 /* Each fills in its part of the diff, and returns whether the profiles had anything for it. */
 static bool (*const comparisons[])(struct diff *, struct profile *const *) = {
-    compare_totals, compare_functions, compare_memory,
-    compare_samples,
-    compare_regions,
+    compare_totals, compare_functions, compare_memory, compare_samples, compare_regions,
     /* New comparisons go here. */
 };
 

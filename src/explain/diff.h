@@ -123,7 +123,7 @@ struct diff {
     ARRAY(const struct diff_function *) changed;
     ARRAY(struct diff_region) regions;  /* by size of change */
     ARRAY(struct diff_sampled) sampled; /* by size of change */
-    ARRAY(struct diff_stall) stalls; /* of two memory profiles, by size of change */
+    ARRAY(struct diff_stall) stalls;    /* of two memory profiles, by size of change */
 };
 
 /* Fails if the profiles have nothing alike. May add source lines to them: see lines_look_up. */

@@ -56,8 +56,8 @@ static bool row_took_in(const struct diff_function *row, const char *name)
     return false;
 }
 
-static void check_row(struct gate *gate, const struct gate_limit *limit,
-                      const struct diff *diff, const struct diff_function *row)
+static void check_row(struct gate *gate, const struct gate_limit *limit, const struct diff *diff,
+                      const struct diff_function *row)
 {
     struct figure *figures = arena_alloc(&gate->arena, SIDES * sizeof *figures);
     for (enum side side = OLD; side < SIDES; side++)

@@ -11,9 +11,9 @@
 #include "profile/figure.h"
 #include "profile/memory.h"
 #include "profile/peak.h"
+#include "profile/regions.h"
 #include "profile/stat.h"
 #include "profile/variation.h"
-#include "profile/regions.h"
 #include "wire/run.h"
 
 #define PROFILE_NONE UINT32_MAX /* in place of an index or offset */

@@ -13,12 +13,8 @@ static const struct {
     const char *kind;
     void (*print)(const struct terminal *, const struct profile *, const struct report_options *);
 } views[] = {
-    {"count", count_text},
-    {"vary", vary_text},
-    {"stat", stat_text},
-    {"peak", peak_text},
-    {"memory", memory_text},
-    {"sample", sample_text},
+    {"count", count_text},     {"vary", vary_text},     {"stat", stat_text},
+    {"peak", peak_text},       {"memory", memory_text}, {"sample", sample_text},
     {"regions", regions_text},
 };
 
