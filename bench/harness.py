@@ -9,7 +9,7 @@ from bench import measure
 from bench.programs import Command
 
 PEERS = {
-    "cachegrind": ["valgrind", "-q", "--tool=cachegrind", "--cache-sim=no",
+    "cachegrind": ["valgrind", "-q", "--tool=cachegrind", "--cache-sim=no", "--trace-children=yes",
                    "--cachegrind-out-file=cachegrind.out"],
     "callgrind": ["valgrind", "-q", "--tool=callgrind", "--callgrind-out-file=callgrind.out"],
 }

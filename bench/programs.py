@@ -33,6 +33,30 @@ def speed_suite() -> dict[str, Command]:
     }
 
 
+def other_kinds() -> dict[str, Command]:
+    """Programs unlike those of the speed suite, and as long."""
+    return {
+        "sort": ["sort", "--parallel=1", "-k2", "large.txt", "large.txt", "large.txt"],
+        "sed": ["sed", "-E", r"s/([a-e]+) (t[a-z]*|o.)/\2 \1/g", "large.txt"],
+        "jq": ["jq", "-R", "-c", 'split(" ") | group_by(length) | map(unique)', "small.txt"],
+        "bc": ["bc", "-l", "work.bc"],
+        "gnugo": ["/usr/games/gnugo", "--benchmark", "4", "--seed", "1", "--quiet"],
+        "oggenc": ["oggenc", "--quiet", "--raw", "-o", "-", "large.txt"],
+    }
+
+
+def small_project(directory: Path, files: int) -> Command:
+    """Writes that many small C files and a Makefile, and returns the command that builds them."""
+    project = directory / "project"
+    project.mkdir(exist_ok=True)
+    for n in range(files):
+        (project / f"part{n}.c").write_text(
+            f'#include <stdio.h>\nvoid part{n}(int x) {{ while (x--) printf("%d\\n", x * {n}); }}\n')
+    objects = " ".join(f"part{n}.o" for n in range(files))
+    (project / "Makefile").write_text(f"CC = gcc\nCFLAGS = -O2\nall: {objects}\n")
+    return ["make", "-s", "-B", "-C", project.name]
+
+
 def compile_c(name: str, directory: Path) -> str:
     """Builds workloads/NAME.c, and returns the program's path."""
     program = directory / name

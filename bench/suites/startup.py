@@ -1,10 +1,18 @@
-"""python3 -c pass, which runs much code once"""
+"""short commands, which run much code once"""
 from bench.harness import Bench, slowdown
-from bench.programs import PYTHON
+from bench.programs import PYTHON, small_project
+
+TIMES_FASTER = {"python3-pass": 25, "true": 25, "make": 15}
 
 
 def run(bench: Bench) -> None:
-    results = bench.against_peers([PYTHON, "-c", "pass"], ["cachegrind"], short=True)
-    bench.peer_table({"python3 -c pass": results})
-    bench.target("times faster than cachegrind", slowdown(results, "cachegrind", over="tare"),
-                 at_least=12)
+    commands = bench.chosen({"python3-pass": [PYTHON, "-c", "pass"], "true": ["/bin/true"],
+                             "make": small_project(bench.directory, 20)})
+    results = {name: bench.against_peers(command, ["cachegrind"], short=name != "make")
+               for name, command in commands.items()}
+    if not results:
+        return
+    bench.peer_table(results)
+    for name, row in results.items():
+        bench.target(f"{name}, times faster than cachegrind",
+                     slowdown(row, "cachegrind", over="tare"), at_least=TIMES_FASTER[name])
