@@ -110,6 +110,8 @@ struct cache_outcome cache_model_access(struct cache_model *model, uint64_t addr
     struct cache_outcome outcome = {0};
     bool found = false;
 
+    /* The last level's entries are too many for the real caches, so their miss starts early. */
+    __builtin_prefetch(set_of(&model->levels[CACHE_LEVELS - 1], line));
     if (access == ACCESS_BYPASS) {
         outcome = bypass(model, line);
     } else {

@@ -10,7 +10,7 @@
 #define BYTES (UINT64_C(8) << 20)
 #define WORDS (BYTES / 8)
 #define LINES (BYTES / 64)
-#define CASE __attribute__((noipa))
+#define CASE __attribute__((noinline))
 
 static uint64_t *fresh(void)
 {
@@ -21,7 +21,7 @@ static uint64_t *fresh(void)
     return memory;
 }
 
-CASE static uint64_t sum(const volatile uint64_t *words)
+CASE uint64_t sum(const volatile uint64_t *words)
 {
     uint64_t total = 0;
 
@@ -30,51 +30,51 @@ CASE static uint64_t sum(const volatile uint64_t *words)
     return total;
 }
 
-CASE static void fill(volatile uint64_t *words)
+CASE void fill(volatile uint64_t *words)
 {
     for (uint64_t i = 0; i < WORDS; i++)
         words[i] = i;
 }
 
-CASE static void triad(volatile uint64_t *a, const volatile uint64_t *b, const volatile uint64_t *c)
+CASE void triad(volatile uint64_t *a, const volatile uint64_t *b, const volatile uint64_t *c)
 {
     for (uint64_t i = 0; i < WORDS; i++)
         a[i] = b[i] + 3 * c[i];
 }
 
 /* An odd step visits every line once. */
-CASE static void scattered(const volatile uint64_t *words)
+CASE void scattered(const volatile uint64_t *words)
 {
     for (uint64_t i = 0; i < LINES; i++)
         (void)words[i * 40503 % LINES * 8];
 }
 
-CASE static void cached(volatile uint64_t *words)
+CASE void cached(volatile uint64_t *words)
 {
     for (uint64_t i = 0; i < 4 * WORDS; i++)
         words[i % 8192] += i;
 }
 
-CASE static void non_temporal(uint64_t *words)
+CASE void non_temporal(uint64_t *words)
 {
     for (uint64_t i = 0; i < WORDS; i += 2)
         _mm_stream_si128((__m128i *)&words[i], _mm_setzero_si128());
 }
 
-CASE static void prefetched(const uint64_t *words)
+CASE void prefetched(const uint64_t *words)
 {
     for (uint64_t i = 0; i < WORDS; i += 8)
         __asm__ volatile("prefetcht0 %0" : : "m"(words[i]));
 }
 
-CASE static void string_copy(uint64_t *to, const uint64_t *from)
+CASE void string_copy(uint64_t *to, const uint64_t *from)
 {
     uint64_t count = BYTES;
 
     __asm__ volatile("rep movsb" : "+D"(to), "+S"(from), "+c"(count) : : "memory");
 }
 
-CASE static void string_fill_downwards(uint64_t *words)
+CASE void string_fill_downwards(uint64_t *words)
 {
     uint64_t count = WORDS, *last = words + WORDS - 1;
 
@@ -82,7 +82,7 @@ CASE static void string_fill_downwards(uint64_t *words)
 }
 
 /* The probes use these registers themselves, and the loop's carry must get through them. */
-CASE static uint64_t awkward_registers(const uint64_t *words)
+CASE uint64_t awkward_registers(const uint64_t *words)
 {
     register const uint64_t *r11 __asm__("r11") = words;
     register uint64_t r10 __asm__("r10") = 0;
@@ -95,7 +95,7 @@ CASE static uint64_t awkward_registers(const uint64_t *words)
     return r10;
 }
 
-CASE __attribute__((target("avx2"))) static int gathered(const uint64_t *words)
+CASE __attribute__((target("avx2"))) int gathered(const uint64_t *words)
 {
     __m256i indexes = _mm256_setr_epi32(0, 8, 16, 24, -8, -16, -24, -32);
     __m256i total = _mm256_setzero_si256();
@@ -105,14 +105,14 @@ CASE __attribute__((target("avx2"))) static int gathered(const uint64_t *words)
     return _mm256_movemask_epi8(total);
 }
 
-CASE static void *in_threads(void *words)
+CASE void *in_threads(void *words)
 {
     for (uint64_t i = 0; i < WORDS; i += 8)
         (void)((volatile uint64_t *)words)[i];
     return NULL;
 }
 
-CASE static void in_child(const volatile uint64_t *words)
+CASE void in_child(const volatile uint64_t *words)
 {
     for (uint64_t i = 0; i < WORDS; i += 8)
         (void)words[i];

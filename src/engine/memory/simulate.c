@@ -107,6 +107,8 @@ static void simulate_plain(struct simulation *simulation, const struct site *sit
     uint64_t *displaced = &simulation->displaced[for_stores][line % FILTER_LINES];
     bool is_back = *displaced == key;
 
+    /* The program's own miss then overlaps the model's work. */
+    __builtin_prefetch((const void *)simulation->address);
     *displaced = *entry;
     *entry = key;
     if (!is_back)
