@@ -13,7 +13,16 @@ struct timed_sample {
     uint32_t site; /* in profile->sampling.sites */
 };
 
-typedef ARRAY(struct timed_sample) sample_timeline;
+#define TIMELINE_MOST_SAMPLES 65536U
+
+/* Samples in order of time. A long run's are thinned evenly, so that memory stays bounded. */
+typedef struct {
+    ARRAY(struct timed_sample);
+    uint64_t taken;    /* with those that were thinned out */
+    unsigned halvings; /* about one sample in 2 to this power is kept */
+} sample_timeline;
+
+void timeline_add(sample_timeline *timeline, struct timed_sample sample);
 
 struct sample_options {
     char *const *command; /* argv, ending in NULL; with `pid` it may be empty */
@@ -23,7 +32,7 @@ struct sample_options {
     /* If set, called in the child just before exec: to redirect its streams, for instance. */
     void (*before_exec)(void *context);
     void *context;
-    sample_timeline *timeline; /* if set, gets every sample in order of time; the caller frees it */
+    sample_timeline *timeline; /* if set, gets the samples too; the caller frees it */
 };
 
 /* Samples user mode in the command, its threads and its children. Takes a profile with no modules

@@ -62,6 +62,28 @@ static uint32_t site_at(struct sample_store *store, pid_t pid, uint64_t address)
     return (uint32_t)*number - 1;
 }
 
+/* By a hash of the time: keeping every second sample could keep just one of two threads. */
+static bool survives(const struct timed_sample *sample, unsigned halvings)
+{
+    uint64_t hash = hash_bytes(&sample->nanoseconds, sizeof sample->nanoseconds, 0);
+    return !halvings || (hash * UINT64_C(0x9e3779b97f4a7c15)) >> (64 - halvings) == 0;
+}
+
+void timeline_add(sample_timeline *timeline, struct timed_sample sample)
+{
+    timeline->taken++;
+    if (timeline->count >= TIMELINE_MOST_SAMPLES) {
+        size_t kept = 0;
+        timeline->halvings++;
+        array_each (old, timeline)
+            if (survives(old, timeline->halvings))
+                timeline->items[kept++] = *old;
+        timeline->count = kept;
+    }
+    if (survives(&sample, timeline->halvings))
+        array_push(timeline, sample);
+}
+
 void store_sample(struct sample_store *store, pid_t pid, uint64_t address,
                   struct timed_sample sample)
 {
@@ -71,7 +93,7 @@ void store_sample(struct sample_store *store, pid_t pid, uint64_t address,
     site->weight += sample.weight;
     store->squared_weights += (double)sample.weight * (double)sample.weight;
     if (store->timeline)
-        array_push(store->timeline, sample);
+        timeline_add(store->timeline, sample);
 }
 
 struct site_order {

@@ -254,7 +254,7 @@ static void estimate_the_rest(struct estimator *estimator)
         rest->stalled_high = rest->seconds;
     stall_cost_add(total, rest, 1);
     add_traffic(rest, &estimator->generated);
-    total->samples = estimator->evidence->modelled ? estimator->evidence->timeline.count : 0;
+    total->samples = estimator->evidence->modelled ? estimator->evidence->timeline.taken : 0;
 }
 
 static int compare_lines(const void *left, const void *right)

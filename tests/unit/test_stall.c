@@ -53,8 +53,8 @@ static void estimate_loop(struct loop loop, struct stall_estimate *estimate)
     profile.sampling.seconds = seconds;
     array_push(&evidence.misses, (struct miss_site){ENTRY, .counts = loop.misses});
     for (uint64_t i = 0; i < loop.samples; i++)
-        array_push(&evidence.timeline,
-                   (struct timed_sample){(uint64_t)(seconds * 1e9) / loop.samples * i, 1, 0});
+        timeline_add(&evidence.timeline,
+                     (struct timed_sample){(uint64_t)(seconds * 1e9) / loop.samples * i, 1, 0});
     stall_estimate(&profile, &evidence, estimate);
     memory_evidence_free(&evidence);
     profile_free(&profile);
@@ -127,9 +127,29 @@ TEST(stall_and_traffic_go_to_the_line_that_missed_and_to_when_it_ran)
     stall_estimate_free(&estimate);
 }
 
+static void a_long_timeline_is_thinned_evenly(void **state)
+{
+    const uint32_t taken = 20 * TIMELINE_MOST_SAMPLES;
+    sample_timeline timeline = {0};
+    size_t quarters[4] = {0};
+
+    (void)state;
+    for (uint32_t i = 0; i < taken; i++)
+        timeline_add(&timeline, (struct timed_sample){i * UINT64_C(250000), 1, i});
+    assert_int_equal(timeline.taken, taken);
+    assert_in_range(timeline.count, TIMELINE_MOST_SAMPLES / 3, TIMELINE_MOST_SAMPLES);
+    /* Early and late, on each of two threads that take turns. */
+    array_each (sample, &timeline)
+        quarters[sample->site / (taken / 2) * 2 + sample->site % 2]++;
+    for (size_t i = 0; i < LENGTH(quarters); i++)
+        assert_in_range(quarters[i], timeline.count * 23 / 100, timeline.count * 27 / 100);
+    array_free(&timeline);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_long_timeline_is_thinned_evenly),
         cmocka_unit_test(a_chase_stalls_for_all_but_the_latency_of_hits),
         cmocka_unit_test(misses_that_a_dependency_chain_hides_cost_nothing),
         cmocka_unit_test(slow_code_that_does_not_miss_is_not_stalled),
