@@ -191,24 +191,6 @@ static bool try_each_way(struct sampler *sampler)
     return fail(sampler->error, "%s. And %s", of_clock.message, of_ptrace.message);
 }
 
-/* The profile is of that process, whose environment we do not know. */
-static void describe_process(struct profile *profile, pid_t pid)
-{
-    char path[64], *word = NULL;
-    size_t capacity = 0;
-
-    profile->command.count = profile->environment.count = 0;
-    snprintf(path, sizeof path, "/proc/%d/cmdline", pid);
-    FILE *file = fopen(path, "re");
-    while (file && getdelim(&word, &capacity, '\0', file) > 0)
-        array_push(&profile->command, arena_strdup(&profile->arena, word));
-    if (!profile->command.count)
-        array_push(&profile->command, arena_printf(&profile->arena, "process-%d", pid));
-    if (file)
-        fclose(file);
-    free(word);
-}
-
 static void add_totals(struct profile *profile, const struct sample_target *target)
 {
     struct profile_sampling *sampling = &profile->sampling;
@@ -243,7 +225,7 @@ static bool sample(struct sampler *sampler)
         !target_open(&sampler->target, options, sampler->error))
         return false;
     if (options->pid)
-        describe_process(profile, sampler->target.pid);
+        target_describe(profile, sampler->target.pid);
     sampler->store =
         (struct sample_store){profile, count_builder_new(profile), .timeline = options->timeline};
     if (by_ptrace)

@@ -221,3 +221,20 @@ bool target_close(struct sample_target *target, struct profile *profile, struct 
     free_target(target);
     return !cause;
 }
+
+void target_describe(struct profile *profile, pid_t pid)
+{
+    char path[64], *word = NULL;
+    size_t capacity = 0;
+
+    profile->command.count = profile->environment.count = 0;
+    snprintf(path, sizeof path, "/proc/%d/cmdline", pid);
+    FILE *file = fopen(path, "re");
+    while (file && getdelim(&word, &capacity, '\0', file) > 0)
+        array_push(&profile->command, arena_strdup(&profile->arena, word));
+    if (!profile->command.count)
+        array_push(&profile->command, arena_printf(&profile->arena, "process-%d", pid));
+    if (file)
+        fclose(file);
+    free(word);
+}

@@ -1,4 +1,4 @@
-/* Private to the sampler: the process that is sampled, from its start to its end. */
+/* The process that tare sample or tare stat watches, from its start to its end. */
 #ifndef TARE_COLLECT_SAMPLE_TARGET_H
 #define TARE_COLLECT_SAMPLE_TARGET_H
 
@@ -37,6 +37,10 @@ bool target_has_ended(struct sample_target *target);
 pid_t target_wait(struct sample_target *target, pid_t which, int *status, int flags);
 /* Kills a child that was never released. Fails if its exec did. */
 bool target_close(struct sample_target *target, struct profile *profile, struct error *error);
+
+/* Makes the profile that of a running process: its command, and no environment, which is unknown.
+ */
+void target_describe(struct profile *profile, pid_t pid);
 
 /* Free with array_free. */
 tid_array target_threads(const struct sample_target *target);

@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "base/statistics.h"
 #include "collect/repeat.h"
+#include "collect/sample_target.h"
 #include "collect/stat_plan.h"
 #include "counters/core/setting.h"
 
@@ -285,26 +286,14 @@ static bool run_all(const struct stat_options *options, struct stat_plan *plan,
     return ok;
 }
 
-/* Neither the command that times the run nor our environment says anything about that process. */
-static void describe_attached(struct profile *profile, pid_t pid)
-{
-    char words[4096] = "";
-
-    profile->command.count = profile->environment.count = 0;
-    setting_text(words, sizeof words - 1, "", "/proc/%d/cmdline", pid);
-    for (const char *word = words; *word; word += strlen(word) + 1)
-        array_push(&profile->command, copy_of(profile, word));
-    if (!profile->command.count)
-        array_push(&profile->command, arena_printf(&profile->arena, "process-%d", pid));
-    profile_set_fact(profile, "pid", arena_printf(&profile->arena, "%d", pid));
-}
-
 bool stat_program(struct stat_options *options, struct profile *profile, struct error *error)
 {
     struct stat_plan plan;
 
-    if (options->pid)
-        describe_attached(profile, options->pid);
+    if (options->pid) {
+        target_describe(profile, options->pid);
+        profile_set_fact(profile, "pid", arena_printf(&profile->arena, "%d", options->pid));
+    }
     bool ok = plan_make(&plan, options, error) && run_all(options, &plan, profile, error);
 
     plan_free(&plan);

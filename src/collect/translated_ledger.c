@@ -16,29 +16,24 @@
 
 #include "base/io.h"
 #include "base/map.h"
+#include "collect/launch.h"
 #include "collect/memory_model_misses.h"
 #include "wire/channel.h"
 
-#define ENGINE_FROM_BIN "/../libexec/tare/tare-engine"
 #define MAX_CONNECTIONS 256U
 #define STARTING_NAPS 500
 #define STARTING_NAP_NS 500000L
 
 static bool open_engine(struct ledger_keeper *keeper, struct error *error)
 {
-    char *self = realpath("/proc/self/exe", NULL);
-    char *path;
+    char *path = launch_own_program("tare-engine");
     Dl_info zydis;
 
-    if (!self)
-        return fail(error, "cannot find tare's own files: %s; mount /proc", strerror(errno));
-    path = xasprintf("%.*s" ENGINE_FROM_BIN, (int)(strrchr(self, '/') - self), self);
     keeper->fds[ENGINE_FD] = open(path, O_PATH | O_CLOEXEC);
     if (keeper->fds[ENGINE_FD] < 0)
-        fail(error, "cannot open the translator, %s: %s; install tare again", path,
-             strerror(errno));
+        fail(error, "cannot open the translator, %s: %s; %s", path, strerror(errno),
+             strncmp(path, "/proc/", strlen("/proc/")) == 0 ? "mount /proc" : "install tare again");
     free(path);
-    free(self);
     if (keeper->fds[ENGINE_FD] < 0)
         return false;
     if (dladdr((void *)ZydisDecoderDecodeFull, &zydis))
