@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "render/report.h"
+#include "render/terminal.h"
 #include "render/text.h"
 
 bool measurement_begin(struct measurement *measurement, char *const *program)
@@ -24,8 +25,8 @@ static void print_summary(const struct measurement *measurement, bool saved)
     const struct output *output = &measurement->output;
     if (saved && !output->is_stream) {
         fputc('\n', stderr);
-        text_line(stderr, "Saved in %s; for more, run: tare report%s%s", output->name,
-                  output->is_default ? "" : " ", output->is_default ? "" : output->name);
+        terminal_say(stderr, "Saved in %s; for more, run: tare report%s%s", output->name,
+                     output->is_default ? "" : " ", output->is_default ? "" : output->name);
     }
     fflush(stderr);
 }

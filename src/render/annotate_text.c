@@ -83,10 +83,10 @@ static void print_heading(const struct terminal *terminal, const struct annotati
         snprintf(calls, sizeof calls, " in %s call%s", grouped(function->calls).text,
                  function->calls == 1 ? "" : "s");
     terminal_style(terminal, STYLE_STRONG);
-    text_line(terminal->out, "%s (%s%s%s) ran %s instruction%s%s.", function->name,
-              function->file ? basename(function->file) : "", function->file ? ", " : "",
-              profile_module_name(annotation->module), grouped(function->instructions).text,
-              function->instructions == 1 ? "" : "s", calls);
+    terminal_say(terminal->out, "%s (%s%s%s) ran %s instruction%s%s.", function->name,
+                 function->file ? basename(function->file) : "", function->file ? ", " : "",
+                 profile_module_name(annotation->module), grouped(function->instructions).text,
+                 function->instructions == 1 ? "" : "s", calls);
     terminal_style(terminal, STYLE_PLAIN);
 }
 

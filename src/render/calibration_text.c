@@ -22,20 +22,23 @@ static const char *count_or_missing(struct table *table, const struct figure *fi
 static void print_verdict(FILE *out, const char *name, const struct counter_fit *fit)
 {
     if (fit->verdict == COUNTER_EXACT)
-        text_line(out, "The %s counter is exact, whatever the run's length and page faults.", name);
+        terminal_say(out, "The %s counter is exact, whatever the run's length and page faults.",
+                     name);
     else if (fit->verdict == COUNTER_CONSTANT_OFFSET)
-        text_line(out, "The %s counter has a constant offset of %+.0f, so differences are exact.",
-                  name, fit->constant);
+        terminal_say(out,
+                     "The %s counter has a constant offset of %+.0f, so differences are exact.",
+                     name, fit->constant);
     else if (fit->verdict == COUNTER_GROWS_WITH_INTERRUPTS)
-        text_line(
+        terminal_say(
             out,
             "The %s counter's error grows with interrupts: %+.0f a second, and %+.2f a page fault.",
             name, fit->per_second.value, fit->per_fault.value);
     else
-        text_line(out,
-                  "The %s counter is noisy: it was off by %+.0f to %+.0f, which interrupts do not "
-                  "explain.",
-                  name, fit->least_error, fit->greatest_error);
+        terminal_say(
+            out,
+            "The %s counter is noisy: it was off by %+.0f to %+.0f, which interrupts do not "
+            "explain.",
+            name, fit->least_error, fit->greatest_error);
 }
 
 static void print_sentence(FILE *out, const struct calibration *calibration)
@@ -52,7 +55,7 @@ static void print_sentence(FILE *out, const struct calibration *calibration)
         made += !check->measured.missing;
         passed += !check->measured.missing && check->measured.count == check->expected;
     }
-    text_line(
+    terminal_say(
         out,
         "No hardware counter works here; of %zu other ways to count, %zu gave the known number.",
         made, passed);
@@ -138,20 +141,19 @@ static void print_program_sentence(FILE *out, const struct calibration *calibrat
     if (!calibration->counters.count ||
         !program_error(calibration, calibration->counters.items, &error))
         return;
-    char *whole_command = text_command(&calibration->native),
-         *command = text_abridged(whole_command);
+    char *command = text_command_abridged(&calibration->native);
     if (!isnan(error.observed))
-        text_line(out, "%s ran exactly %s instructions, and the PMU is off by %+.0f.", command,
-                  grouped(error.exact.count).text, error.observed);
+        terminal_say(out, "%s ran exactly %s instructions, and the PMU is off by %+.0f.", command,
+                     grouped(error.exact.count).text, error.observed);
     else if (!error.exact.missing)
-        text_line(out, "%s ran exactly %s instructions; there is no PMU count to set beside that.",
-                  command, grouped(error.exact.count).text);
+        terminal_say(out,
+                     "%s ran exactly %s instructions; there is no PMU count to set beside that.",
+                     command, grouped(error.exact.count).text);
     else if (!error.pmu.missing)
-        text_line(out,
-                  "%s ran %s instructions by the PMU; there is no exact count to set beside that.",
-                  command, grouped(error.pmu.count).text);
+        terminal_say(
+            out, "%s ran %s instructions by the PMU; there is no exact count to set beside that.",
+            command, grouped(error.pmu.count).text);
     free(command);
-    free(whole_command);
 }
 
 static void print_program(const struct terminal *terminal, const struct calibration *calibration)
@@ -176,10 +178,10 @@ static void print_program(const struct terminal *terminal, const struct calibrat
     }
     table_finish(&table, terminal);
     if (calibration->native.exit_status)
-        text_line(terminal->out, "The program exited with status %d.",
-                  calibration->native.exit_status);
+        terminal_say(terminal->out, "The program exited with status %d.",
+                     calibration->native.exit_status);
     array_each (warning, &calibration->native.warnings)
-        text_line(terminal->out, "warning: %s", *warning);
+        terminal_say(terminal->out, "warning: %s", *warning);
     fputc('\n', terminal->out);
 }
 
@@ -194,7 +196,7 @@ static void print_reason(FILE *out, text_array *printed, const char *reason)
     if (!printed->count)
         fputc('\n', out);
     array_push(printed, reason);
-    text_line(out, "missing: %s", reason);
+    terminal_say(out, "missing: %s", reason);
 }
 
 void calibration_text(FILE *out, const struct calibration *calibration)

@@ -10,36 +10,35 @@
 static void print_sentence(const struct terminal *terminal, const struct profile *profile,
                            uint64_t total, const rank_array *ranks)
 {
-    FILE *out = terminal->out;
-    char *whole_command = text_command(profile);
-    char *command = text_abridged(whole_command);
-    fprintf(out, "%s ran ", command);
-    free(command);
-    free(whole_command);
-    terminal_style(terminal, STYLE_STRONG);
-    fprintf(out, "%s %s instruction%s", profile->partial ? "at least" : "exactly",
-            grouped(total).text, total == 1 ? "" : "s");
-    terminal_style(terminal, STYLE_PLAIN);
-
+    struct arena arena = {0};
+    const char *rest = "";
     const char *only = profile_fact(profile, "only");
     if (only) {
         char *name = text_abridged(only);
-        fprintf(out, " inside %s and its callees", name);
+        rest = arena_printf(&arena, " inside %s and its callees", name);
         free(name);
     }
     process_array processes = process_totals(profile);
     if (processes.count > 1)
-        fprintf(out, " in %s processes", grouped(processes.count).text);
+        rest = arena_printf(&arena, "%s in %s processes", rest, grouped(processes.count).text);
     if (profile->threads.count > processes.count)
-        fprintf(out, " on %s threads", grouped(profile->threads.count).text);
+        rest = arena_printf(&arena, "%s on %s threads", rest, grouped(profile->threads.count).text);
     array_free(&processes);
     if (ranks->count) {
         const struct profile_function *first = &profile->functions.items[ranks->items[0].index];
         char *name = text_abridged(first->name);
-        fprintf(out, ", %s of them in %s", percentage(first->instructions, total).text, name);
+        rest = arena_printf(&arena, "%s, %s of them in %s", rest,
+                            percentage(first->instructions, total).text, name);
         free(name);
     }
-    fputs(".\n", out);
+    char *command = text_command_abridged(profile);
+    terminal_headline(terminal, arena_printf(&arena, "%s ran ", command),
+                      arena_printf(&arena, "%s %s instruction%s",
+                                   profile->partial ? "at least" : "exactly", grouped(total).text,
+                                   total == 1 ? "" : "s"),
+                      arena_printf(&arena, "%s.", rest));
+    free(command);
+    arena_free(&arena);
 }
 
 static uint64_t name_key(const struct profile_function *function)

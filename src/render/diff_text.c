@@ -7,44 +7,26 @@
 #include "render/sample_diff.h"
 #include "render/table.h"
 
-/* Breaks at spaces to fit a terminal; lines after the first are indented. */
-static void print_wrapped(const struct terminal *terminal, const char *text, const char *indent)
-{
-    enum {
-        NARROWEST = 20
-    };
-    char *printable = text_printable(text);
-    const char *rest = printable;
-    for (const char *margin = ""; *rest; margin = indent) {
-        size_t length = text_fitting(rest, MAX(terminal->columns, NARROWEST) - strlen(margin));
-        const char *space = rest[length] ? memrchr(rest, ' ', length + 1) : NULL;
-        length = space && space > rest ? (size_t)(space - rest) : length;
-        fprintf(terminal->out, "%s%.*s\n", margin, (int)length, rest);
-        rest += length + (rest[length] == ' ');
-    }
-    free(printable);
-}
-
 static void print_sentences(const struct terminal *terminal, struct arena *arena,
                             const struct diff *diff, size_t top)
 {
     terminal_style(terminal, STYLE_STRONG);
-    print_wrapped(terminal, diff_headline(arena, diff), "");
+    terminal_wrap(terminal, diff_headline(arena, diff), "");
     terminal_style(terminal, STYLE_PLAIN);
     const char *stall;
     for (size_t i = 0; (stall = memory_diff_sentence(arena, diff, i, top)); i++)
-        print_wrapped(terminal, stall, "  ");
+        terminal_wrap(terminal, stall, "  ");
     if (diff->functions.count && !diff->changed.count)
-        print_wrapped(terminal, "No function changed.", "");
+        terminal_wrap(terminal, "No function changed.", "");
     for (size_t i = 0; i < diff_sentence_count(diff, top); i++) {
         const struct diff_function *function = diff->changed.items[i];
         fputs(i ? "" : "\n", terminal->out);
-        print_wrapped(terminal, diff_sentence(arena, function), "  ");
+        terminal_wrap(terminal, diff_sentence(arena, function), "  ");
         const char *source = function->place.source;
         if (!source)
             continue;
         terminal_style(terminal, STYLE_FAINT);
-        print_wrapped(terminal,
+        terminal_wrap(terminal,
                       arena_printf(arena, "    %u | %s", function->place.line,
                                    source_line(arena, source + strspn(source, " \t"))),
                       "      ");
@@ -110,9 +92,35 @@ static void print_totals(const struct terminal *terminal, const struct diff *dif
         table_add(&table, total->incomparable
                               ? ""
                               : signed_percentage(total->change, total->figures[OLD]->value).text);
-        table_add(&table, total_remark(&table.arena, total));
+        table_add(&table, total->incomparable ? "not compared" : total_remark(&table.arena, total));
     }
     table_finish(&table, terminal);
+}
+
+static bool share_reason(const struct diff_total *one, const struct diff_total *other)
+{
+    return one->incomparable && other->incomparable &&
+           strcmp(one->incomparable, other->incomparable) == 0;
+}
+
+/* Each reason once, after the names of all the totals that it is about. */
+static void print_reasons(FILE *out, struct arena *arena, const struct diff *diff)
+{
+    array_each (total, &diff->totals) {
+        const char *names = NULL;
+        array_each (other, &diff->totals) {
+            if (!share_reason(total, other))
+                continue;
+            if (other < total)
+                break;
+            names = names ? arena_printf(arena, "%s, %s", names, other->name) : other->name;
+        }
+        if (!names)
+            continue;
+        fputc('\n', out);
+        terminal_say(out, "not compared: %s", names);
+        terminal_say(out, "  %s", total->incomparable);
+    }
 }
 
 void diff_text(FILE *out, const struct diff *diff, const struct diff_options *options)
@@ -122,7 +130,7 @@ void diff_text(FILE *out, const struct diff *diff, const struct diff_options *op
     print_sentences(&terminal, &arena, diff, options->top);
     const char *region;
     for (size_t i = 0; (region = region_diff_sentence(&arena, diff, i, options->top)); i++)
-        print_wrapped(&terminal, region, "  ");
+        terminal_wrap(&terminal, region, "  ");
     if (diff->changed.count) {
         fputc('\n', out);
         print_functions(&terminal, diff, options->top);
@@ -131,12 +139,13 @@ void diff_text(FILE *out, const struct diff *diff, const struct diff_options *op
     if (diff->totals.count) {
         fputc('\n', out);
         print_totals(&terminal, diff);
+        print_reasons(out, &arena, diff);
     }
     if (diff->warnings.count || options->gate->checks.count)
         fputc('\n', out);
     array_each (warning, &diff->warnings)
-        print_wrapped(&terminal, arena_printf(&arena, "warning: %s", *warning), "  ");
+        terminal_wrap(&terminal, arena_printf(&arena, "warning: %s", *warning), "  ");
     array_each (check, &options->gate->checks)
-        print_wrapped(&terminal, gate_sentence(&arena, check), "  ");
+        terminal_wrap(&terminal, gate_sentence(&arena, check), "  ");
     arena_free(&arena);
 }

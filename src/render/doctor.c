@@ -12,16 +12,22 @@ enum {
 void doctor_text(FILE *out, const struct diagnosis *diagnosis)
 {
     struct terminal terminal = terminal_for(out);
+    struct arena arena = {0};
+    const char *indent = arena_printf(&arena, "    %*s ", NAME_COLUMNS, "");
 
-    fprintf(out, "%s\n\n", diagnosis->summary);
+    terminal_say(out, "%s", diagnosis->summary);
+    fputc('\n', out);
     array_each (check, &diagnosis->checks) {
         terminal_style(&terminal, check->ok ? STYLE_PLAIN : STYLE_STRONG);
-        fprintf(out, "%s  %-*s", check->ok ? "ok" : "NO", NAME_COLUMNS, check->name);
+        terminal_wrap(&terminal,
+                      arena_printf(&arena, "%s  %-*s %s", check->ok ? "ok" : "NO", NAME_COLUMNS,
+                                   check->name, check->detail),
+                      indent);
         terminal_style(&terminal, STYLE_PLAIN);
-        text_line(out, " %s", check->detail);
         if (check->fix)
-            text_line(out, "    %*s fix: %s", NAME_COLUMNS, "", check->fix);
+            terminal_wrap(&terminal, arena_printf(&arena, "%sfix: %s", indent, check->fix), indent);
     }
+    arena_free(&arena);
 }
 
 void doctor_json(FILE *out, const struct diagnosis *diagnosis)

@@ -23,10 +23,10 @@ static void print_sentence(FILE *out, const struct event_survey *survey)
     const char *matching = survey->words.count ? "matching " : "";
 
     if (survey->model)
-        text_line(out, "%s has %zu %s%s; none was opened.", model->title, count, matching, what);
+        terminal_say(out, "%s has %zu %s%s; none was opened.", model->title, count, matching, what);
     else
-        text_line(out, "%zu %s%s can be counted here, on %s.", count, matching, what,
-                  model ? model->title : "a processor that tare has no table for");
+        terminal_say(out, "%zu %s%s can be counted here, on %s.", count, matching, what,
+                     model ? model->title : "a processor that tare has no table for");
 }
 
 static void print_available(FILE *out, const struct event_survey *survey)
@@ -67,11 +67,11 @@ static void print_missing(FILE *out, const struct event_survey *survey)
         if (!reason || told[i])
             continue;
         fputc('\n', out);
-        text_line(out, "Not here: %s", reason);
+        terminal_say(out, "Not here: %s", reason);
         for (size_t j = i; j < survey->events.count; j++) {
             const struct surveyed_event *event = &survey->events.items[j];
             if (event->missing && strcmp(event->missing, reason) == 0) {
-                text_line(out, "  %s", event->name);
+                terminal_say(out, "  %s", event->name);
                 told[j] = true;
             }
         }

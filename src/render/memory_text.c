@@ -199,8 +199,8 @@ void memory_text(const struct terminal *terminal, const struct profile *profile,
 {
     const struct memory_use *use = &profile->memory;
     struct arena arena = {0};
-    text_line(terminal->out, "%s", memory_answer(&arena, profile));
-    text_line(terminal->out, "%s", memory_method(profile));
+    terminal_say(terminal->out, "%s", memory_answer(&arena, profile));
+    terminal_say(terminal->out, "%s", memory_method(profile));
     arena_free(&arena);
     if (use->intervals.count) {
         fprintf(terminal->out, "\nOver its %s:\n",

@@ -180,16 +180,16 @@ static void print_region(const struct terminal *terminal, const struct profile_r
     uint64_t passes = region_passes(region);
     fputc('\n', out);
     terminal_style(terminal, STYLE_STRONG);
-    text_line(out, "%s: %s pass%s, %s clean", region->name, grouped(passes).text,
-              passes == 1 ? "" : "es", grouped(region->passes[PASS_CLEAN]).text);
+    terminal_say(out, "%s: %s pass%s, %s clean", region->name, grouped(passes).text,
+                 passes == 1 ? "" : "es", grouped(region->passes[PASS_CLEAN]).text);
     terminal_style(terminal, STYLE_PLAIN);
     if (!time)
         return;
     struct arena arena = {0};
     if (passes > 1 && !(brief && event))
-        text_line(out, "%s", spread_sentence(&arena, time));
+        terminal_say(out, "%s", spread_sentence(&arena, time));
     if (event)
-        text_line(out, "%s", spread_sentence(&arena, event));
+        terminal_say(out, "%s", spread_sentence(&arena, event));
     arena_free(&arena);
     if (brief)
         return;
@@ -225,7 +225,8 @@ static void print_missing(FILE *out, const struct profile *profile)
     if (gaps.count)
         fputc('\n', out);
     array_each (gap, &gaps)
-        text_line(out, "missing%.*s: %s", (int)strlen(gap->names) - 2, gap->names + 1, gap->reason);
+        terminal_say(out, "missing%.*s: %s", (int)strlen(gap->names) - 2, gap->names + 1,
+                     gap->reason);
     array_free(&gaps);
     arena_free(&arena);
 }
@@ -238,12 +239,12 @@ static void print_headline(FILE *out, const struct profile *profile)
         clean += region->passes[PASS_CLEAN];
     }
     size_t count = profile->regions.list.count;
-    char *command = text_command(profile);
+    char *command = text_command_abridged(profile);
     char *rest =
         passes ? xasprintf("; %s were clean", percentage(clean, passes).text) : xstrdup("");
-    text_line(out, "%s made %s pass%s through %s region%s%s.", *command ? command : "The program",
-              grouped(passes).text, passes == 1 ? "" : "es", grouped(count).text,
-              count == 1 ? "" : "s", rest);
+    terminal_say(out, "%s made %s pass%s through %s region%s%s.",
+                 *command ? command : "The program", grouped(passes).text, passes == 1 ? "" : "es",
+                 grouped(count).text, count == 1 ? "" : "s", rest);
     free(rest);
     free(command);
 }

@@ -53,14 +53,14 @@ static void print_ending(FILE *out, const struct profile *profile,
     if (profile->signal || failed || profile->partial || profile->warnings.count)
         fputc('\n', out);
     if (profile->signal)
-        text_line(out, "The program was ended by signal %d (%s).", profile->signal,
-                  strsignal(profile->signal));
+        terminal_say(out, "The program was ended by signal %d (%s).", profile->signal,
+                     strsignal(profile->signal));
     else if (failed)
-        text_line(out, "The program exited with status %d.", profile->exit_status);
+        terminal_say(out, "The program exited with status %d.", profile->exit_status);
     if (profile->partial)
-        text_line(out, "These figures are partial: they cover only part of the run.");
+        terminal_say(out, "These figures are partial: they cover only part of the run.");
     array_each (warning, &profile->warnings)
-        text_line(out, "warning: %s", *warning);
+        terminal_say(out, "warning: %s", *warning);
 }
 
 void report_text(FILE *out, const struct profile *profile, const struct report_options *options)

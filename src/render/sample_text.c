@@ -25,25 +25,24 @@ static void print_sentence(const struct terminal *terminal, const struct profile
     const struct profile_sampling *sampling = &profile->sampling;
     struct figure share = sampling_share(sampling, first ? first->sample_weight : 0);
     struct arena arena = {0};
-    char *whole_command = text_command(profile);
-    char *command = text_abridged(whole_command), *name = text_abridged(first ? first->name : "");
+    char *command = text_command_abridged(profile), *name = text_abridged(first ? first->name : "");
     const char *how = method(&arena, sampling->event);
     if (share.missing)
-        text_line(terminal->out,
-                  "%s gave no samples %s; run it for longer, raise -F, or use tare count.", command,
-                  how);
+        terminal_say(terminal->out,
+                     "%s gave no samples %s; run it for longer, raise -F, or use tare count.",
+                     command, how);
     else if (sampling->measures_time)
-        text_line(terminal->out,
-                  "%s spent %.1f%% of %.3f s in user mode in %s (%s, from %s sample%s %s).",
-                  command, 100 * share.value, sampling->seconds, name, share_range(&arena, &share),
-                  grouped(sampling->samples).text, sampling->samples == 1 ? "" : "s", how);
+        terminal_say(terminal->out,
+                     "%s spent %.1f%% of %.3f s in user mode in %s (%s, from %s sample%s %s).",
+                     command, 100 * share.value, sampling->seconds, name,
+                     share_range(&arena, &share), grouped(sampling->samples).text,
+                     sampling->samples == 1 ? "" : "s", how);
     else
-        text_line(terminal->out, "%s had %.1f%% of its %s in %s (%s, from %s sample%s).", command,
-                  100 * share.value, sampling->event, name, share_range(&arena, &share),
-                  grouped(sampling->samples).text, sampling->samples == 1 ? "" : "s");
+        terminal_say(terminal->out, "%s had %.1f%% of its %s in %s (%s, from %s sample%s).",
+                     command, 100 * share.value, sampling->event, name, share_range(&arena, &share),
+                     grouped(sampling->samples).text, sampling->samples == 1 ? "" : "s");
     free(name);
     free(command);
-    free(whole_command);
     arena_free(&arena);
 }
 

@@ -27,22 +27,26 @@ static void print_sentence(const struct terminal *terminal, const struct profile
     const struct figure *seconds = present(profile, "seconds");
     const struct figure *cpu = present(profile, "cpu_seconds");
     const struct figure *instructions = present(profile, "instructions");
-    char *whole_command = text_command(profile), *command = text_abridged(whole_command);
-    FILE *out = terminal->out;
+    char *command = text_command_abridged(profile);
+    struct arena arena = {0};
+    const char *rest = "";
 
-    fprintf(out, "%s %s ", command, profile_fact(profile, "pid") ? "was watched for" : "took");
-    terminal_style(terminal, STYLE_STRONG);
-    fprintf(out, "%s s", seconds ? value_text(seconds).text : "?");
-    terminal_style(terminal, STYLE_PLAIN);
     if (cpu)
-        fprintf(out, ", with %s s of CPU time", value_text(cpu).text);
+        rest = arena_printf(&arena, ", with %s s of CPU time", value_text(cpu).text);
     if (instructions)
-        fprintf(out, " and about %s instructions", value_text(instructions).text);
+        rest = arena_printf(&arena, "%s and about %s instructions", rest,
+                            value_text(instructions).text);
     if (profile->stat.runs > 1)
-        fprintf(out, " (median of %s runs)", grouped(profile->stat.runs).text);
-    fputs(".\n\n", out);
+        rest =
+            arena_printf(&arena, "%s (median of %s runs)", rest, grouped(profile->stat.runs).text);
+    terminal_headline(terminal,
+                      arena_printf(&arena, "%s %s ", command,
+                                   profile_fact(profile, "pid") ? "was watched for" : "took"),
+                      arena_printf(&arena, "%s s", seconds ? value_text(seconds).text : "?"),
+                      arena_printf(&arena, "%s.", rest));
+    fputc('\n', terminal->out);
     free(command);
-    free(whole_command);
+    arena_free(&arena);
 }
 
 static void add_spread(struct table *table, const struct figure *figure)
@@ -131,8 +135,8 @@ static void print_remarks(FILE *out, const struct profile *profile, const char *
             }
         }
         fputc('\n', out);
-        text_line(out, "%s: %s", label, names);
-        text_line(out, "  %s", remark);
+        terminal_say(out, "%s: %s", label, names);
+        terminal_say(out, "  %s", remark);
     }
     free(told);
     arena_free(&arena);

@@ -160,6 +160,19 @@ char *text_command(const struct profile *profile)
     return (char *)line.items;
 }
 
+char *text_command_abridged(const struct profile *profile)
+{
+    char *whole = text_command(profile), *start = text_abridged(whole);
+    bool quoted = false;
+    for (const char *at = start; *at; at++)
+        if (*at == '\'' && (quoted || at == start || at[-1] != '\\'))
+            quoted = !quoted;
+    char *command = xasprintf("%s%s", start, quoted ? "'" : "");
+    free(start);
+    free(whole);
+    return command;
+}
+
 struct number_text grouped(uint64_t count)
 {
     char digits[24];

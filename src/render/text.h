@@ -26,6 +26,8 @@ const char *source_line(struct arena *arena, const char *source);
 
 /* The command as a shell would take it, to be freed. */
 char *text_command(const struct profile *profile);
+/* The same, but printable and cut short for a sentence, with any open quote closed. */
+char *text_command_abridged(const struct profile *profile);
 
 /* Returned by value, so that `grouped(count).text` can be an argument to printf. */
 struct number_text {

@@ -85,23 +85,22 @@ static void print_sentence(FILE *out, const struct profile *profile)
     const struct variation *variation = &profile->variation;
     const struct count_range *total = &variation->total;
     struct arena arena = {0};
-    char *whole_command = text_command(profile);
-    const char *command = abridged_in(&arena, whole_command);
+    char *command = text_command_abridged(profile);
     if (total->runs < 2)
-        text_line(out, "%s ran only once, which cannot show whether it varies.", command);
+        terminal_say(out, "%s ran only once, which cannot show whether it varies.", command);
     else if (total->min == total->max && !variation->functions.count)
-        text_line(out, "%s does not vary: all %s runs took exactly %s instructions.", command,
-                  grouped(total->runs).text, grouped(total->min).text);
+        terminal_say(out, "%s does not vary: all %s runs took exactly %s instructions.", command,
+                     grouped(total->runs).text, grouped(total->min).text);
     else if (!variation->causes.count && variation->functions.count &&
              variation->functions.items[0].cause == VARY_LAYOUT)
-        text_line(out,
-                  "%s is steady but for %s instructions that depend on alignment, too few to "
-                  "matter. --repeatable pins those too.",
-                  command, grouped(total->max - total->min).text);
+        terminal_say(out,
+                     "%s is steady but for %s instructions that depend on alignment, too few to "
+                     "matter. --repeatable pins those too.",
+                     command, grouped(total->max - total->min).text);
     else
-        text_line(out, "%s varies by %s%s%s.%s", command, size_of(&arena, total),
-                  where(&arena, variation), why(&arena, variation), remedy(&arena, variation));
-    free(whole_command);
+        terminal_say(out, "%s varies by %s%s%s.%s", command, size_of(&arena, total),
+                     where(&arena, variation), why(&arena, variation), remedy(&arena, variation));
+    free(command);
     arena_free(&arena);
 }
 
@@ -139,7 +138,7 @@ static void print_functions(const struct terminal *terminal, const struct variat
     fputc('\n', terminal->out);
     table_finish(&table, terminal);
     if (variation->functions.count > top)
-        text_line(terminal->out, "(%s more)", grouped(variation->functions.count - top).text);
+        terminal_say(terminal->out, "(%s more)", grouped(variation->functions.count - top).text);
 }
 
 static void print_lines(const struct terminal *terminal, const struct variation *variation,
@@ -172,7 +171,7 @@ void vary_text(const struct terminal *terminal, const struct profile *profile,
     if (variation->causes.count)
         fputc('\n', terminal->out);
     array_each (cause, &variation->causes)
-        text_line(terminal->out, "%s: %s", vary_cause_name(*cause), explanations[*cause]);
+        terminal_say(terminal->out, "%s: %s", vary_cause_name(*cause), explanations[*cause]);
     if (variation->functions.count)
         print_functions(terminal, variation, top);
     if (variation->lines.count)
@@ -191,8 +190,8 @@ void pinning_text(FILE *out, const struct profile *profile)
     if (!pinned && !isa)
         return;
     fputc('\n', out);
-    text_line(out, "Pinned: %s%s%s%s.", pinned ? pinned : "", pinned && isa ? ", " : "",
-              isa ? "the processor as " : "", isa ? isa : "");
+    terminal_say(out, "Pinned: %s%s%s%s.", pinned ? pinned : "", pinned && isa ? ", " : "",
+                 isa ? "the processor as " : "", isa ? isa : "");
     if (unpinned)
-        text_line(out, "Used but not pinned: %s.", unpinned);
+        terminal_say(out, "Used but not pinned: %s.", unpinned);
 }
