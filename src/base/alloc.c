@@ -1,9 +1,12 @@
 #include "base/alloc.h"
 
+#include <malloc.h>
 #include <stdalign.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 enum {
     ARENA_BLOCK_SIZE = 64 * 1024
@@ -106,4 +109,18 @@ void arena_free(struct arena *arena)
         free(block);
     }
     *arena = (struct arena){0};
+}
+
+void heap_prepare(size_t size)
+{
+    const size_t page = 4096, step = 512 << 10, most = 16 << 20;
+    static size_t prepared;
+    if (size < prepared + step || size > most)
+        return;
+    mallopt(M_MMAP_THRESHOLD, 2 * (int)most);
+    mallopt(M_TRIM_THRESHOLD, 2 * (int)most);
+    char *memory = xmalloc(size);
+    madvise(memory + -(uintptr_t)memory % page, size - page, MADV_POPULATE_WRITE);
+    free(memory);
+    prepared = size;
 }

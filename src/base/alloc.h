@@ -16,6 +16,9 @@ char *xasprintf(const char *format, ...) ALLOCATOR(xasprintf) __attribute__((for
 char *xvasprintf(const char *format, va_list arguments) ALLOCATOR(xvasprintf)
     __attribute__((format(printf, 1, 0)));
 
+/* Takes the page faults for this much future allocation now, while there is time to spare. */
+void heap_prepare(size_t size);
+
 /* Many small pieces that are freed together. Starts as {0}. */
 struct arena {
     struct arena_block *newest;

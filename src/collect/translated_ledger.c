@@ -21,6 +21,7 @@
 #include "wire/channel.h"
 
 #define MAX_CONNECTIONS 256U
+#define BYTES_PER_BLOCK 144U /* that counting one will take */
 #define STARTING_NAPS 500
 #define STARTING_NAP_NS 500000L
 
@@ -252,6 +253,7 @@ static void catch_up(struct ledger_keeper *keeper, struct record_reader *reader)
 void keeper_collect(struct ledger_keeper *keeper)
 {
     size_t kept = 0;
+    size_t blocks = 0;
 
     open_new_records(keeper);
     array_each (reader, &keeper->readers) {
@@ -259,6 +261,7 @@ void keeper_collect(struct ledger_keeper *keeper)
 
         catch_up(keeper, reader);
         if (!finished) {
+            blocks += reader->blocks.count;
             keeper->readers.items[kept++] = *reader;
             continue;
         }
@@ -268,6 +271,7 @@ void keeper_collect(struct ledger_keeper *keeper)
         record_reader_close(reader);
     }
     keeper->readers.count = kept;
+    heap_prepare(blocks * BYTES_PER_BLOCK);
     segments_collect(&keeper->segments, keeper->profile);
 }
 
