@@ -55,10 +55,11 @@ const struct command calibrate_command = {
     .summary = "measure how far this machine's counters are off",
     .usage = "[FLAGS] [-- PROGRAM [ARGUMENTS...]]",
     .description =
-        "Runs loops of known count at several lengths and numbers of page faults, fits each\n"
-        "counter's error to them, and gives a verdict: exact, constant offset, grows with\n"
-        "interrupts, or noisy. It also checks what needs no PMU: the translator against\n"
-        "single-stepping, the kernel's counts against known numbers, and the clocks' noise.\n"
+        "Runs loops of known count at several lengths and numbers of page faults, fits\n"
+        "each counter's error to them, and gives a verdict: exact, constant offset, grows\n"
+        "with interrupts, or noisy. It also checks what needs no PMU: the translator\n"
+        "against single-stepping, the kernel's counts against known numbers, and the\n"
+        "clocks' noise.\n"
         "\n"
         "With a PROGRAM, it sets the PMU's counts for that beside the exact ones. The\n"
         "program runs twice on the same input; its first run's output goes to stderr.\n",

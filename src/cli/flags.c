@@ -7,6 +7,7 @@
 
 #include "base/alloc.h"
 #include "base/nearest.h"
+#include "render/terminal.h"
 
 static const struct flag help_flag = {"help", 'h', .help = "show this help"};
 
@@ -20,14 +21,23 @@ static void print_flag(const struct flag *flag)
     enum {
         HELP_COLUMN = 24
     };
-    int used = flag->letter ? printf("  -%c, ", flag->letter) : printf("      ");
-    used += printf("--%s%s%s", flag->name, needs_value(flag) ? " " : "",
-                   flag->value_name ? flag->value_name : "");
-    if (used + 2 > HELP_COLUMN) {
-        putchar('\n');
-        used = 0;
+    struct terminal terminal = terminal_for(stdout);
+    struct arena arena = {0};
+    const char *letter = flag->letter ? arena_printf(&arena, "-%c,", flag->letter) : "";
+    const char *name =
+        arena_printf(&arena, "  %3s --%s%s%s", letter, flag->name, needs_value(flag) ? " " : "",
+                     flag->value_name ? flag->value_name : "");
+    if (strlen(name) + 2 > HELP_COLUMN) {
+        puts(name);
+        name = "";
     }
-    printf("%*s%s\n", HELP_COLUMN - used, "", flag->help);
+    const char *indent = arena_printf(&arena, "%*s", HELP_COLUMN, "");
+    char *help = arena_strdup(&arena, flag->help);
+    for (const char *line; (line = strsep(&help, "\n")); name = "")
+        terminal_wrap(&terminal,
+                      arena_printf(&arena, "%-*s%s", HELP_COLUMN, name, line + strspn(line, " ")),
+                      indent);
+    arena_free(&arena);
 }
 
 static _Noreturn void print_help(const struct command *command, const struct flag *flags)

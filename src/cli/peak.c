@@ -50,9 +50,9 @@ const struct command peak_command = {
     .summary = "measure this machine's memory bandwidth, latency and cache sizes",
     .usage = "[FLAGS]",
     .description =
-        "Measures how fast one thread, and up to all, can load, store, copy and run a triad\n"
-        "through memory, and how long a load takes by the size of the working set. It keeps\n"
-        "within a cgroup's limits. The result is kept in $XDG_CACHE_HOME/tare or\n"
+        "Measures how fast one thread, and up to all, can load, store, copy and run a\n"
+        "triad through memory, and how long a load takes by the size of the working set.\n"
+        "It keeps within a cgroup's limits. The result is kept in $XDG_CACHE_HOME/tare or\n"
         "~/.cache/tare for tare memory, so run it while the machine is idle.\n",
     .examples = "  tare peak\n"
                 "  tare peak --format json | jq .caches\n",

@@ -180,9 +180,8 @@ const struct command serve_command = {
     .name = "serve",
     .summary = "export libtare regions to Prometheus",
     .usage = "[FLAGS]",
-    .description =
-        "Serves /metrics with the regions of all of your processes that use libtare, until\n"
-        "it is interrupted. Whoever can connect can read them.\n",
+    .description = "Serves /metrics with the regions of all of your processes that use libtare,\n"
+                   "until it is interrupted. Whoever can connect can read them.\n",
     .examples = "  tare serve\n"
                 "  tare serve --listen 127.0.0.1:9800\n",
     .failure_status = STATUS_ERROR,

@@ -52,13 +52,13 @@ const struct command vary_command = {
     .summary = "find why a program's count differs between runs",
     .usage = "[FLAGS] -- PROGRAM [ARGUMENTS...]",
     .description =
-        "Counts several runs, and lists the functions and lines whose counts differ. If any\n"
-        "do, it runs the program again with sources of variation pinned, to name the causes:\n"
-        "random, layout, clock, pid, threads, spin or other. In those runs random numbers,\n"
-        "keys included, are predictable.\n"
+        "Counts several runs, and lists the functions and lines whose counts differ. If\n"
+        "any do, it runs the program again with sources of variation pinned, to name the\n"
+        "causes: random, layout, clock, pid, threads, spin or other. In those runs random\n"
+        "numbers, keys included, are predictable.\n"
         "\n"
-        "Every run gets the same standard input, and only the first one's output is shown.\n"
-        "The exit status is the first that is not 0, as for tare count.\n",
+        "Every run gets the same standard input, and only the first one's output is\n"
+        "shown. The exit status is the first that is not 0, as for tare count.\n",
     .examples = "  tare vary -- python3 work.py\n"
                 "  tare vary -r 20 --repeatable -o new.tare -- ./server --self-test\n",
     .failure_status = STATUS_TARE_FAILED,

@@ -85,9 +85,10 @@ void events_text(FILE *out, const struct event_survey *survey)
     if (count_available(survey))
         print_available(out, survey);
     print_missing(out, survey);
-    if (survey->unlisted)
-        fprintf(out, "\n%zu more do not open; --all lists them. The first reason:\n  %s\n",
-                survey->unlisted, survey->why_unlisted);
+    if (!survey->unlisted)
+        return;
+    fprintf(out, "\n%zu more do not open; --all lists them. The first reason:\n", survey->unlisted);
+    terminal_say(out, "  %s", survey->why_unlisted);
 }
 
 static void write_optional(struct json *json, const char *key, const char *text)

@@ -23,14 +23,15 @@ static double best_rate(const struct peak *peak, enum peak_kernel kernel, uint32
 static void print_sentence(FILE *out, const struct peak *peak)
 {
     uint32_t all = array_last(&peak->bandwidth)->threads;
-    fprintf(out, "One thread can load %s and copy %s",
-            rate_text(best_rate(peak, PEAK_LOAD, 1)).text,
-            rate_text(best_rate(peak, PEAK_COPY, 1)).text);
-    if (all > 1)
-        fprintf(out, "; %u threads, %s and %s", all,
-                rate_text(best_rate(peak, PEAK_LOAD, all)).text,
-                rate_text(best_rate(peak, PEAK_COPY, all)).text);
-    fprintf(out, ". A load from memory takes %s.\n", time_text(peak->memory_seconds).text);
+    char *together = all > 1 ? xasprintf("; %u threads, %s and %s", all,
+                                         rate_text(best_rate(peak, PEAK_LOAD, all)).text,
+                                         rate_text(best_rate(peak, PEAK_COPY, all)).text)
+                             : xstrdup("");
+    terminal_say(out, "One thread can load %s and copy %s%s. A load from memory takes %s.",
+                 rate_text(best_rate(peak, PEAK_LOAD, 1)).text,
+                 rate_text(best_rate(peak, PEAK_COPY, 1)).text, together,
+                 time_text(peak->memory_seconds).text);
+    free(together);
 }
 
 static const char *kernel_label(struct arena *arena, const struct peak_bandwidth *row)
@@ -60,8 +61,9 @@ static void print_bandwidth(const struct terminal *terminal, const struct peak *
         table_add(&table, size_text(row->vector_bytes).text);
     }
     table_finish(&table, terminal);
-    fputs("Rates include the reads that ordinary stores cause; \"useful\" is the best without.\n",
-          terminal->out);
+    terminal_say(
+        terminal->out,
+        "Rates include the reads that ordinary stores cause; \"useful\" is the best without.");
 }
 
 static const char *cache_label(struct arena *arena, const struct peak *peak,
