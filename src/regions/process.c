@@ -115,10 +115,14 @@ static bool start(void)
     return true;
 }
 
+/* Threads race to set this one. Only the thread that starts the library writes `process`, so the
+ * others can read that plainly. */
+static struct process *mapping;
+
 static bool map_process(void)
 {
     struct process *none = NULL, *mapped = map_wiped_on_fork(sizeof *mapped);
-    if (mapped && !__atomic_compare_exchange_n(&process, &none, mapped, false, __ATOMIC_ACQ_REL,
+    if (mapped && !__atomic_compare_exchange_n(&mapping, &none, mapped, false, __ATOMIC_ACQ_REL,
                                                __ATOMIC_ACQUIRE))
         munmap(mapped, sizeof *mapped);
     return mapped;
@@ -126,18 +130,21 @@ static bool map_process(void)
 
 static enum stage current_stage(void)
 {
-    struct process *mapped = shared_load(&process);
+    struct process *mapped = shared_load(&mapping);
     return mapped ? shared_load(&mapped->stage) : UNSTARTED;
 }
 
 static void start_or_wait(void)
 {
-    if (!shared_load(&process) && !map_process())
+    if (!shared_load(&mapping) && !map_process())
         return;
+    struct process *mapped = shared_load(&mapping);
     enum stage unstarted = UNSTARTED;
-    if (__atomic_compare_exchange_n(&process->stage, &unstarted, STARTING, false, __ATOMIC_ACQUIRE,
-                                    __ATOMIC_ACQUIRE))
-        shared_store(&process->stage, start() ? RUNNING : OFF);
+    if (__atomic_compare_exchange_n(&mapped->stage, &unstarted, STARTING, false, __ATOMIC_ACQUIRE,
+                                    __ATOMIC_ACQUIRE)) {
+        shared_store(&process, mapped);
+        shared_store(&mapped->stage, start() ? RUNNING : OFF);
+    }
     while (current_stage() == STARTING)
         clock_sleep(100000);
 }
