@@ -6,7 +6,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#define CACHE_LEVELS 3
+#include "wire/cache_counts.h"
+
 #define CACHE_LINE_BYTES UINT64_C(64)
 #define CACHE_PAGE_BYTES UINT64_C(4096)
 #define CACHE_WAYS 8U
@@ -20,14 +21,6 @@ enum cache_access {
     ACCESS_PREFETCH,
     ACCESS_OVERWRITE, /* a store of a whole line, as by a string instruction: it reads nothing */
     ACCESS_BYPASS,    /* a non-temporal store: it reads nothing, and leaves the line in no cache */
-};
-
-/* In lines, but for the TLB. */
-struct cache_counts {
-    uint64_t missed[CACHE_LEVELS];   /* by each level; the last level's are read from memory */
-    uint64_t in_order[CACHE_LEVELS]; /* of those, the ones next to a line that had just missed */
-    uint64_t written; /* to memory: counted when a line gets dirty, not as it leaves */
-    uint64_t tlb_misses;
 };
 
 /* Each set has CACHE_WAYS entries, the most recently used first. Zeroed entries are empty. */

@@ -2,7 +2,7 @@
 #ifndef TARE_WIRE_MISSES_H
 #define TARE_WIRE_MISSES_H
 
-#include "memory/cache_model.h"
+#include "wire/cache_counts.h"
 #include "wire/record.h"
 
 #define MISSES_OFFSET ((uint64_t)MAX_COUNTERS * sizeof(uint64_t))

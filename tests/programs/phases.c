@@ -20,9 +20,8 @@ PHASE compute(void)
     return x;
 }
 
-PHASE chase(void)
+PHASE chase(uint64_t at)
 {
-    uint64_t at = 0;
     for (int i = 0; i < 1500000; i++)
         at = lines[at].next;
     return at;
@@ -55,8 +54,11 @@ int main(int argc, char **argv)
         result += compute();
     if (strcmp(phase, "compute") != 0) {
         link_lines();
-        result += strcmp(phase, "stream") == 0 ? stream() : chase();
+        result += strcmp(phase, "stream") == 0 ? stream() : chase(0);
     }
+    /* Alone, it must outweigh the streaming set-up, whose page faults can be slow. */
+    for (uint64_t start = 1; strcmp(phase, "chase") == 0 && start < 5; start++)
+        result += chase(start);
     (void)result;
     return 0;
 }

@@ -4,6 +4,7 @@
 #define TARE_ENGINE_SIMULATE_H
 
 #include "engine/memory/operands.h"
+#include "memory/cache_model.h"
 #include "wire/misses.h"
 
 #define FILTER_LINES 256U
