@@ -22,8 +22,9 @@ struct stall_step {
 typedef ARRAY(struct stall_step) stall_code;
 
 /* The cycles that the code would take if every access hit, on a simple out-of-order core that
- * follows the branches as often as they went. `slot` is its least cycles for an instruction. */
-double stall_ideal_cycles(const stall_code *code, double slot);
+ * follows the branches as often as they went. `slot` is its least cycles for an instruction.
+ * `randomness` is the share of branches that no predictor can learn. */
+double stall_ideal_cycles(const stall_code *code, double slot, double randomness);
 
 /* Sets `held` and `stalled`, and the stall in `cost`, whose seconds and samples are set.
  */

@@ -5,7 +5,7 @@
 #include "explain/stall_code.h"
 
 /* What large x86 cores since 2015 sustain, in issue slots of the measured length. Real code fills
- * about three in four. Mispredicted branches are left out. */
+ * about three in four. */
 #define INSTRUCTION_SLOTS (4.0 / 3)
 #define LOAD_SLOTS 2.0
 #define STORE_SLOTS 4.0
@@ -15,14 +15,15 @@
 #define LOAD_CYCLES 4
 #define VECTOR_LOAD_CYCLES 7
 #define WINDOW 256U
+#define REFILL_CYCLES 15 /* after a mispredicted branch */
 
 #define FRAME_SLOTS 64U
 #define SHORTEST_WALK 4096U
 
 /* Times are in cycles. */
 struct core {
-    double slot;
-    double issued, loaded, stored, divided, fetched, retired;
+    double slot, randomness;
+    double issued, loaded, stored, divided, fetched, resolved, retired;
     double ready[X86_VALUES], frame[FRAME_SLOTS], window[WINDOW];
     unsigned executed;
     bool may_fuse;
@@ -31,7 +32,8 @@ struct core {
 struct visits {
     double cycles;
     uint32_t count;
-    double owed; /* taken branches, so that they come as regularly as they can */
+    double owed;      /* taken branches, so that they come as regularly as they can */
+    double surprises; /* mispredictions, likewise */
 };
 
 static double ready_at(const struct core *core, uint64_t values, double earliest)
@@ -77,6 +79,7 @@ static double execute(struct core *core, const struct stall_step *step)
         core->ready[__builtin_ctzll(values)] = done;
     if (flow->stores && flow->in_frame)
         *in_frame = done;
+    core->resolved = done;
     core->retired = MAX(core->retired, done);
     core->window[core->executed++ % WINDOW] = core->retired;
     return core->retired - before;
@@ -89,12 +92,25 @@ static void fetch(struct core *core)
         MAX(core->issued, core->fetched + MAX(1, core->slot * FETCH_SLOTS));
 }
 
+/* A branch that goes at random is mispredicted whenever it goes its rarer way. */
+static void predict(struct core *core, double taken_share, struct visits *visits)
+{
+    visits->surprises += core->randomness * MIN(taken_share, 1 - taken_share);
+    if (visits->surprises < 0.5)
+        return;
+    visits->surprises -= 1;
+    core->issued = MAX(core->issued, core->resolved + REFILL_CYCLES);
+}
+
 static uint32_t follow(struct core *core, const struct stall_step *step, struct visits *visits)
 {
     bool taken = step->ending != ENDS_FALLING;
 
     if (step->ending == ENDS_CONDITIONAL) {
-        visits->owed += (double)step->taken / (double)step->count;
+        double share = (double)step->taken / (double)step->count;
+
+        predict(core, share, visits);
+        visits->owed += share;
         taken = visits->owed >= 0.5;
         visits->owed -= taken;
     }
@@ -112,9 +128,8 @@ static uint32_t follow(struct core *core, const struct stall_step *step, struct 
 }
 
 /* Where the way leaves the function, it starts again, independently of what came before. */
-static void walk(const stall_code *code, uint32_t start, double slot, struct visits *visits)
+static void walk(const stall_code *code, uint32_t start, struct core core, struct visits *visits)
 {
-    struct core core = {.slot = slot};
     uint32_t at = start;
     bool loops = false;
 
@@ -151,7 +166,7 @@ static uint32_t next_start(const stall_code *code, const struct visits *visits, 
 #define MOST_WALKS 64
 #define RARE 1000U
 
-double stall_ideal_cycles(const stall_code *code, double slot)
+double stall_ideal_cycles(const stall_code *code, double slot, double randomness)
 {
     double cycles = 0;
     struct visits *visits = xcalloc(code->count + 1, sizeof *visits);
@@ -159,7 +174,7 @@ double stall_ideal_cycles(const stall_code *code, double slot)
     uint64_t rare = start == PROFILE_NONE ? 0 : code->items[start].count / RARE;
 
     for (int walks = 0; walks < MOST_WALKS && start != PROFILE_NONE; walks++) {
-        walk(code, start, slot, visits);
+        walk(code, start, (struct core){.slot = slot, .randomness = randomness}, visits);
         start = next_start(code, visits, rare);
     }
     for (size_t i = 0; i < code->count; i++) {

@@ -14,6 +14,7 @@
 #define LATENCY_DOUBT 2.0
 /* The most misses that a core keeps under way at once. */
 #define MOST_OVERLAP 16.0
+#define LINE_BYTES 64U
 
 static bool touches_memory(const struct stall_step *step)
 {
@@ -99,6 +100,23 @@ static double likely_limit(const struct cache_counts *misses, const struct memor
     return LATENCY_DOUBT * MAX(0, most_seconds(misses, machine) - serial) + waiting;
 }
 
+/* A stream often gets more of a shared last cache than the random loads that measured its size.
+ * That shows when the model has it come from memory faster than memory can deliver. */
+static struct cache_counts plausible(struct cache_counts misses,
+                                     const struct memory_machine *machine, double seconds)
+{
+    uint64_t *streamed = &misses.in_order[CACHE_LEVELS - 1];
+    uint64_t written = MIN(misses.written, *streamed);
+
+    if (machine->thread_bytes_per_second > 0 &&
+        (double)((*streamed + written) * LINE_BYTES) > machine->thread_bytes_per_second * seconds) {
+        misses.missed[CACHE_LEVELS - 1] -= *streamed;
+        misses.written -= written;
+        *streamed = 0;
+    }
+    return misses;
+}
+
 struct findings {
     double surest, stalled, widest, streaming;
 };
@@ -120,8 +138,9 @@ static void weigh_block(struct stall_step *first, struct stall_step *end,
         stores_miss |= step->flow.stores && most_seconds(&step->misses, machine) > 0;
     }
     double most = most_seconds(&misses, machine);
+    struct cache_counts likely = plausible(misses, machine, in_block);
     double stalled =
-        MIN(stores_miss ? in_block : at_accesses, likely_limit(&misses, machine, in_block));
+        MIN(stores_miss ? in_block : at_accesses, likely_limit(&likely, machine, in_block));
 
     for (struct stall_step *step = first; step < end && most > 0; step++)
         step->stalled = stalled * most_seconds(&step->misses, machine) / most;
@@ -140,12 +159,13 @@ static bool ends_block(const stall_code *code, const struct stall_step *step)
 }
 
 static double beyond_ideal(const stall_code *code, const struct memory_evidence *evidence,
-                           double seconds, double slot_factor, double cycle_factor)
+                           double seconds, double slot_factor, double cycle_factor,
+                           double randomness)
 {
     double slot = slot_factor * evidence->slot_seconds / evidence->cycle_seconds;
 
-    return MAX(0,
-               seconds - stall_ideal_cycles(code, slot) * cycle_factor * evidence->cycle_seconds);
+    return MAX(0, seconds - stall_ideal_cycles(code, slot, randomness) * cycle_factor *
+                                evidence->cycle_seconds);
 }
 
 void stall_weigh(stall_code *code, const struct memory_evidence *evidence, struct stall_cost *cost)
@@ -162,9 +182,10 @@ void stall_weigh(stall_code *code, const struct memory_evidence *evidence, struc
     }
     if (!(sum.widest > 0))
         return;
-    double least = beyond_ideal(code, evidence, cost->seconds, SLOT_DOUBT, CYCLE_DOUBT);
-    double likely = beyond_ideal(code, evidence, cost->seconds, 1, 1);
-    double most = beyond_ideal(code, evidence, cost->seconds, 1 / SLOT_DOUBT, 1 / CYCLE_DOUBT);
+    /* Counts do not show whether a branch follows a pattern, so the bounds take both extremes. */
+    double least = beyond_ideal(code, evidence, cost->seconds, SLOT_DOUBT, CYCLE_DOUBT, 1);
+    double likely = beyond_ideal(code, evidence, cost->seconds, 1, 1, 0.5);
+    double most = beyond_ideal(code, evidence, cost->seconds, 1 / SLOT_DOUBT, 1 / CYCLE_DOUBT, 0);
 
     cost->stalled = MIN(sum.stalled, likely);
     cost->stalled_low = MIN(cost->stalled, MIN(sum.surest, least));
