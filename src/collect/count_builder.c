@@ -14,7 +14,8 @@
 
 /* Runs pile up unmerged until they have doubled, which costs less than a table of them. */
 enum {
-    FEWEST_RUNS_TO_MERGE = 64 * 1024
+    FEWEST_RUNS_TO_MERGE = 64 * 1024,
+    FEWEST_RUNS_TO_COMPACT = 2 * 1024
 };
 
 /* Compared as bytes, so it has no padding. */
@@ -235,6 +236,22 @@ static void set_target(const struct count_builder *builder, const struct count_r
     }
 }
 
+static void merge_if_doubled(struct count_builder *builder, uint32_t index, size_t fewest)
+{
+    run_array *runs = &builder->profile->modules.items[index].runs;
+    struct count_module *module = &builder->modules.items[index];
+    if (runs->count >= fewest && runs->count >= 2 * module->merged_runs) {
+        count_merge_runs(runs);
+        module->merged_runs = runs->count;
+    }
+}
+
+void count_builder_compact(struct count_builder *builder)
+{
+    for (uint32_t i = 0; i < builder->modules.count; i++)
+        merge_if_doubled(builder, i, FEWEST_RUNS_TO_COMPACT);
+}
+
 void count_builder_add_run(struct count_builder *builder, const struct count_run *run)
 {
     if (!run->size || (!run->count && !run->rep_iterations))
@@ -260,12 +277,8 @@ void count_builder_add_run(struct count_builder *builder, const struct count_run
         stored.code = keep_code(builder, mapping, stored.address, run);
     set_target(builder, run, &stored);
 
-    run_array *runs = &builder->profile->modules.items[mapping->module].runs;
-    if (runs->count >= FEWEST_RUNS_TO_MERGE && runs->count >= 2 * module->merged_runs) {
-        count_merge_runs(runs);
-        module->merged_runs = runs->count;
-    }
-    array_push(runs, stored);
+    merge_if_doubled(builder, mapping->module, FEWEST_RUNS_TO_MERGE);
+    array_push(&builder->profile->modules.items[mapping->module].runs, stored);
 }
 
 size_t count_builder_function_starts(struct count_builder *builder, uint32_t mapping,

@@ -61,6 +61,9 @@ uint32_t count_builder_add_mapping(struct count_builder *builder,
 /* Equal runs of one module are merged, whichever process ran them at whichever address. */
 void count_builder_add_run(struct count_builder *builder, const struct count_run *run);
 
+/* Call it between processes, whose runs mostly repeat one another, to keep memory small. */
+void count_builder_compact(struct count_builder *builder);
+
 /* Sets *starts to a table, to be freed, of at least one row that covers the mapping's code. `only`
  * names the chosen function; it may be NULL, and is the same in every call. A mapping without
  * symbols is one function, and generated code has one row, for address 0. From here on, code that

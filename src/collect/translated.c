@@ -17,7 +17,8 @@
 #include "collect/translated_pmu.h"
 #include "wire/handover.h"
 
-/* Short programs get their symbols read while they run; long ones are not kept awake. */
+/* Short programs get their symbols read while they run, and finished records do not pile up.
+ * A long program does not keep tare awake. */
 #define SHORTEST_NAP_NS 500000L
 #define LONGEST_NAP_NS 20000000L
 
@@ -107,7 +108,8 @@ static int serve_until_exit(struct ledger_keeper *keeper, pid_t child)
     sigaddset(&child_signal, SIGCHLD);
     sigprocmask(SIG_BLOCK, &child_signal, &usual);
     for (long nap = SHORTEST_NAP_NS; waitpid(child, &status, WNOHANG) == 0;) {
-        keeper_collect(keeper);
+        if (keeper_collect(keeper))
+            nap = SHORTEST_NAP_NS;
         keeper_serve(keeper, nap, &usual);
         if (nap < LONGEST_NAP_NS)
             nap += nap / 8;

@@ -250,10 +250,11 @@ static void catch_up(struct ledger_keeper *keeper, struct record_reader *reader)
     record_reader_catch_up(reader, end, keeper->builder);
 }
 
-void keeper_collect(struct ledger_keeper *keeper)
+bool keeper_collect(struct ledger_keeper *keeper)
 {
     size_t kept = 0;
     size_t blocks = 0;
+    bool counted;
 
     open_new_records(keeper);
     array_each (reader, &keeper->readers) {
@@ -266,12 +267,15 @@ void keeper_collect(struct ledger_keeper *keeper)
             continue;
         }
         count_record(keeper, reader);
+        count_builder_compact(keeper->builder);
         if (!reader->damaged)
             free_record(keeper, reader);
         record_reader_close(reader);
     }
+    counted = kept < keeper->readers.count;
     keeper->readers.count = kept;
     heap_prepare(blocks * BYTES_PER_BLOCK);
+    return counted;
     segments_collect(&keeper->segments, keeper->profile);
 }
 

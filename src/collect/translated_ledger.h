@@ -28,8 +28,9 @@ bool keeper_open(struct ledger_keeper *keeper, const struct engine_options *opti
 /* Waits for requests, up to a time or until a signal that `mask` lets through, and answers them. */
 void keeper_serve(struct ledger_keeper *keeper, long nanoseconds, const sigset_t *mask);
 
-/* Counts the records that are finished, and gives their memory back. */
-void keeper_collect(struct ledger_keeper *keeper);
+/* Counts the records that are finished, and gives their memory back. Returns whether there were
+ * any. */
+bool keeper_collect(struct ledger_keeper *keeper);
 
 /* Counts all the rest as they stand. Engines that still run carry on without tare. */
 void keeper_collect_all(struct ledger_keeper *keeper);
