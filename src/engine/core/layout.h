@@ -19,7 +19,17 @@
 #define THREAD_IN_HELPER 224
 #define THREAD_WANTS_ENGINE 225
 #define THREAD_STEPPING 226
+#define THREAD_INSTRUCTIONS 232 /* four lanes */
+#define THREAD_FRAME 448
+#define THREAD_CURRENT_FUNCTION 456
+#define THREAD_TOTAL_CREDITED 464
 #define THREAD_COUNTERS 4096
+
+/* For return_helper: the first context's instructions, and struct call_frame. */
+#define THREAD_CONTEXT_INSTRUCTIONS 0x2001010
+#define FRAME_FUNCTION 8
+#define FRAME_CONTEXT 24
+#define FRAME_SIZE 32
 
 /* What interruptible_syscall returns if a signal came first, or if the kernel wants the call
  * made again after the signal's handler. Both lie among the codes that the kernel keeps to itself.

@@ -80,7 +80,7 @@ entry call_helper
     lahf
     seto %al
     push %rax
-    .irp name, rcx, rdx, rsi, rdi, r8, r9, r10, r11
+3:  .irp name, rcx, rdx, rsi, rdi, r8, r9, r10, r11
     push %\name
     .endr
     mov %gs:THREAD_SELF, %rdi
@@ -103,6 +103,35 @@ entry call_helper
     pushfq
     orl $0x100, (%rsp)
     popfq
+    jmp 1b
+
+entry return_helper
+    push %rax
+    lahf
+    seto %al
+    push %rax
+    mov %gs:THREAD_FRAME, %r10
+    mov %gs:THREAD_SAVED_SCRATCH, %r11
+    lea -8(%r11), %rax
+    cmp %rax, (%r10)
+    jne 3b
+    mov %gs:THREAD_INSTRUCTIONS, %r11
+    add %gs:THREAD_INSTRUCTIONS + 8, %r11
+    add %gs:THREAD_INSTRUCTIONS + 16, %r11
+    add %gs:THREAD_INSTRUCTIONS + 24, %r11
+    mov %r11, %rax
+    sub %gs:THREAD_TOTAL_CREDITED, %r11
+    mov %rax, %gs:THREAD_TOTAL_CREDITED
+    mov FRAME_CONTEXT(%r10), %eax
+    lea (%rax, %rax, 4), %rax
+    add %r11, %gs:THREAD_CONTEXT_INSTRUCTIONS(, %rax, 8)
+    mov %gs:THREAD_SAVED_SCRATCH, %r11
+4:  sub $FRAME_SIZE, %r10
+    cmp %r11, (%r10)
+    jb 4b
+    mov %r10, %gs:THREAD_FRAME
+    mov FRAME_FUNCTION(%r10), %rax
+    mov %rax, %gs:THREAD_CURRENT_FUNCTION
     jmp 1b
 entry call_helper_end
 

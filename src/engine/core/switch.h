@@ -20,6 +20,10 @@ extern const uint8_t enter_cache[], enter_cache_end[];
  * thread single-steps from here to its next mark and goes to the dispatcher. */
 extern const uint8_t call_helper[], call_helper_end[];
 
+/* The same after a return under --stacks, but it ends the frames of a plain return itself,
+ * without the C. It lies before call_helper_end, and takes r10 and r11. */
+extern const uint8_t return_helper[];
+
 /* Never blocks with a signal waiting to be delivered: see SYSCALL_NOT_MADE. */
 long interruptible_syscall(long number, const uint64_t arguments[6]);
 extern const uint8_t syscall_check[], syscall_done[];

@@ -122,15 +122,25 @@ void emit_exit_returning_rcx(uint32_t reason)
     emit_branch(CONDITION_ALWAYS, leave_returning_rcx);
 }
 
-void emit_helper_call(const void *argument)
+static void emit_call_through(const uint8_t *pointer, const void *argument)
 {
     emit_save(RSP, THREAD_SAVED_SCRATCH);
     emit_load(RSP, THREAD_ENGINE_STACK);
     emit_byte(0x68); /* push the argument, as a heap reference */
     emit_32(heap_reference(argument));
-    EMIT(0xff, 0x15); /* call [rip + helper_address] */
-    emit_32((uint64_t)helper_address - (uint64_t)out - 4);
+    EMIT(0xff, 0x15); /* call [rip + pointer] */
+    emit_32((uint64_t)pointer - (uint64_t)out - 4);
     emit_load(RSP, THREAD_SAVED_SCRATCH);
+}
+
+void emit_helper_call(const void *argument)
+{
+    emit_call_through(helper_address, argument);
+}
+
+void emit_return_helper_call(const void *argument)
+{
+    emit_call_through(helper_address + 16, argument);
 }
 
 void emit_exit_routines(void)
@@ -138,6 +148,7 @@ void emit_exit_routines(void)
     helper_address = out;
     emit_64((uint64_t)call_helper);
     emit_64((uint64_t)leave_cache);
+    emit_64((uint64_t)return_helper);
     leave_returning_rcx = out;
     emit_return_rcx();
     leave = out;

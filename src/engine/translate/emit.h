@@ -133,6 +133,7 @@ void emit_exit_returning_rcx(uint32_t reason);
 
 /* Runs thread->helper, and keeps every register and flag. It takes the scratch slot. */
 void emit_helper_call(const void *argument);
+void emit_return_helper_call(const void *argument);
 
 /* The routines that the exits share. They come first in an empty cache. */
 void emit_exit_routines(void);

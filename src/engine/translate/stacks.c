@@ -21,6 +21,17 @@ struct call_frame {
     bool inside_chosen;
 };
 
+_Static_assert(offsetof(struct thread, totals[EVENT_INSTRUCTIONS]) == THREAD_INSTRUCTIONS &&
+                   TOTAL_LANES == 4 && offsetof(struct thread, frame) == THREAD_FRAME &&
+                   offsetof(struct thread, current_function) == THREAD_CURRENT_FUNCTION &&
+                   offsetof(struct thread, total_credited) == THREAD_TOTAL_CREDITED &&
+                   THREAD_COUNTERS + CONTEXTS_OFFSET + offsetof(struct context, instructions) ==
+                       THREAD_CONTEXT_INSTRUCTIONS &&
+                   sizeof(struct context) == 40 && sizeof(struct call_frame) == FRAME_SIZE &&
+                   offsetof(struct call_frame, function) == FRAME_FUNCTION &&
+                   offsetof(struct call_frame, context) == FRAME_CONTEXT,
+               "return_helper knows this layout");
+
 struct place place_of_address(uint64_t address, struct source *source, uint64_t *end)
 {
     struct place place = {source ? source->origin.start : 0, source, source_number(source), false,
@@ -265,7 +276,10 @@ void emit_return_to(const struct place *place)
     within = heap_allocate(sizeof *within);
     *within = *place;
     within->is_entry = false;
-    emit_helper_call(within);
+    if (options.only)
+        emit_helper_call(within);
+    else
+        emit_return_helper_call(within);
 }
 
 void emit_return_to_anywhere(void)
