@@ -275,8 +275,8 @@ bool keeper_collect(struct ledger_keeper *keeper)
     counted = kept < keeper->readers.count;
     keeper->readers.count = kept;
     heap_prepare(blocks * BYTES_PER_BLOCK);
-    return counted;
     segments_collect(&keeper->segments, keeper->profile);
+    return counted;
 }
 
 static void warn_unfinished(struct profile *profile, int pid)

@@ -19,30 +19,55 @@ static void print_file(const char *path)
     fclose(file);
 }
 
-static void print_link(const char *path)
+static void check_own_link(int directory, const char *path)
 {
+    struct stat by_name, by_link, opened;
     char target[4096];
-    ssize_t size = readlink(path, target, sizeof target);
+    ssize_t size = readlinkat(directory, path, target, sizeof target);
 
     CHECK(size > 0);
     printf("%.*s\n", (int)size, target);
+    CHECK(stat(arguments[0], &by_name) == 0 && fstatat(directory, path, &by_link, 0) == 0);
+    CHECK(fstat(openat(directory, path, O_RDONLY), &opened) == 0);
+    CHECK(by_link.st_ino == by_name.st_ino && opened.st_ino == by_name.st_ino);
+}
+
+static void *check_links_of_thread(void *unused)
+{
+    char path[64];
+
+    check_own_link(AT_FDCWD, "/proc/thread-self/exe");
+    snprintf(path, sizeof path, "/proc/%d/exe", gettid());
+    check_own_link(AT_FDCWD, path);
+    snprintf(path, sizeof path, "/proc/%d/task/%d/exe", getpid(), getpid());
+    check_own_link(AT_FDCWD, path);
+    return unused;
 }
 
 static void own_file(void)
 {
-    struct stat by_name, by_link, opened;
-    char path[64];
+    struct stat own, parents;
+    pthread_t thread;
+    char path[4096];
 
-    snprintf(path, sizeof path, "/proc/%d/exe", getpid());
-    print_link(path);
-    print_link("/proc/self/exe");
-    print_link("/proc/thread-self/exe");
-    CHECK(readlinkat(open("/proc/self", O_PATH), "exe", path, 4) == 4);
-    printf("%.4s\n", path);
-    CHECK(stat(arguments[0], &by_name) == 0 && stat("/proc/self/exe", &by_link) == 0);
-    CHECK(fstat(open("/proc/self/exe", O_RDONLY), &opened) == 0);
-    CHECK(by_link.st_ino == by_name.st_ino && opened.st_ino == by_name.st_ino);
-    execl("/proc/self/exe", "another name", "command_line", NULL);
+    check_own_link(AT_FDCWD, "/proc/self/exe");
+    check_own_link(AT_FDCWD, "//proc/./self/fd/../exe");
+    check_own_link(open("/proc/self", O_PATH), "exe");
+    check_own_link(open("/proc", O_PATH), "self/exe");
+    check_links_of_thread(NULL);
+    CHECK(pthread_create(&thread, NULL, check_links_of_thread, NULL) == 0);
+    CHECK(pthread_join(thread, NULL) == 0);
+
+    snprintf(path, sizeof path, "/proc/self/../%d/exe", getppid());
+    CHECK(stat(arguments[0], &own) == 0);
+    CHECK(stat(path, &parents) != 0 || parents.st_ino != own.st_ino);
+    CHECK(readlink("/proc/self/exe", path, 4) == 4);
+
+    CHECK(chdir("/proc/self") == 0);
+    CHECK(readlink("exe", path, sizeof path) == (ssize_t)strlen(arguments[0]));
+    CHECK(memcmp(path, arguments[0], strlen(arguments[0])) == 0);
+    fflush(stdout);
+    execl("exe", "another name", "command_line", NULL);
 }
 
 static void command_line(void)

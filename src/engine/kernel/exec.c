@@ -73,7 +73,7 @@ static long read_command(struct exec *exec)
     exec->command.envp = (char **)arguments[2];
     exec->file = given[0] ? given : exec->path;
     exec->directory = directory;
-    if (is_own_executable(given)) {
+    if (is_own_executable(directory, given)) {
         exec->file = program_path;
         exec->call->arguments[at] = (uint64_t)program_path;
     }

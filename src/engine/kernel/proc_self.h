@@ -8,6 +8,6 @@
 extern char program_path[PATH_MAX];
 
 /* Whether the path is /proc/self/exe, by any of its names. */
-bool is_own_executable(const char *path);
+bool is_own_executable(int directory, const char *path);
 
 #endif
