@@ -16,6 +16,15 @@
     count_up_to((array)->items, (array)->count, sizeof *(array)->items,                            \
                 offsetof(__typeof__(*(array)->items), member), key)
 
+/* In an ARRAY sorted by that member: a view, not to be freed, of the items that have it at `key`.
+ */
+#define array_with_key(array, member, key)                                                         \
+    ({                                                                                             \
+        size_t first_ = (key) ? array_count_up_to(array, member, (key)-1) : 0;                     \
+        size_t count_ = array_count_up_to(array, member, key) - first_;                            \
+        (__typeof__(*(array))){count_ ? (array)->items + first_ : NULL, count_, 0};                \
+    })
+
 void sort_by_key(void *items, size_t count, size_t item_size, size_t key_offset);
 
 static inline uint64_t key_at(const void *items, size_t index, size_t item_size, size_t key_offset)

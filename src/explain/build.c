@@ -143,9 +143,7 @@ void build_free(struct build *build)
 
 call_array calls_of(const call_array *all, uint32_t unit)
 {
-    size_t first = unit ? array_count_up_to(all, unit, unit - 1) : 0;
-    size_t count = array_count_up_to(all, unit, unit) - first;
-    return (call_array){count ? all->items + first : NULL, count, 0};
+    return array_with_key(all, unit, unit);
 }
 
 uint64_t calls_between(const struct build *build, uint32_t caller, uint32_t callee)

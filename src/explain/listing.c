@@ -46,9 +46,7 @@ void code_index_free(struct code_index *index)
 
 slice_array slices_of(const slice_array *all, uint32_t function)
 {
-    size_t first = function ? array_count_up_to(all, function, function - 1) : 0;
-    size_t count = array_count_up_to(all, function, function) - first;
-    return (slice_array){count ? all->items + first : NULL, count, 0};
+    return array_with_key(all, function, function);
 }
 
 struct lister {
