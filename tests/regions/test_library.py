@@ -151,11 +151,11 @@ class Packaging(libtare.TestCase):
         source = support.PROGRAMS / "regions_scope.cpp"
         (self.dir / "CMakeLists.txt").write_text(
             "cmake_minimum_required(VERSION 3.20)\nproject(user CXX)\nfind_package(tare 0.1 REQUIRED)\n"
-            f"add_executable(user {source})\ntarget_link_libraries(user tare::static)\n")
+            f'add_executable(user "{source}")\ntarget_link_libraries(user tare::static)\n')
         done = self.run_command(["sh", "-ec", f"""
-            cmake --install {support.TARE.parents[1]}/src/regions --prefix first; mv first moved
+            cmake --install "{support.TARE.parents[1]}/src/regions" --prefix first; mv first moved
             export PKG_CONFIG_PATH=$(dirname $(find moved -name tare.pc))
-            g++ {source} $(pkg-config --cflags --libs tare) -o shared
+            g++ "{source}" $(pkg-config --cflags --libs tare) -o shared
             LD_LIBRARY_PATH=$PKG_CONFIG_PATH/.. ./shared
             cmake -G Ninja -B build -DCMAKE_PREFIX_PATH=$PWD/moved; ninja -C build; build/user"""])
         self.assertEqual(done.returncode, 0, done.stdout + done.stderr)

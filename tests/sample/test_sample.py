@@ -11,6 +11,12 @@ def without_perf_events():
     return support.build(support.ROOT / "tests/support/confine.c", "-DALLOW_PTRACE")
 
 
+def catches(pid, number):
+    with open(f"/proc/{pid}/status") as status:
+        caught = next(line for line in status if line.startswith("SigCgt:"))
+    return int(caught.split()[1], 16) >> (number - 1) & 1
+
+
 class ByPtrace(support.TestCase):
     """As in a stock container: an ordinary user, refused perf_event_open."""
 
@@ -62,7 +68,11 @@ class ByPtrace(support.TestCase):
         self.assertEqual(report["functions"][0]["id"], "program:heavy")
         self.assertEqual(report["command"][1], "serve")
         sampler = self.start_command(self.command("-p", server.pid), user=True)
-        time.sleep(1)
+        # Ctrl-C counts only once tare catches it, however long a busy machine takes to get there.
+        while not catches(sampler.pid, signal.SIGINT):
+            self.assertIsNone(sampler.poll())
+            time.sleep(0.01)
+        time.sleep(0.5)
         sampler.send_signal(signal.SIGINT)
         self.assertIn("in heavy", sampler.communicate(timeout=30)[1])
         self.assertEqual(sampler.returncode, 0)
