@@ -8,6 +8,8 @@ static const char *const side_names[SIDES] = {"old", "new"};
 
 static const char *why_incomparable(struct arena *arena, const struct figure *const *figures)
 {
+    if (figures[OLD] && figures[OLD]->missing && figures[NEW] && figures[NEW]->missing)
+        return arena_printf(arena, "it is missing from both profiles: %s", figures[NEW]->missing);
     for (enum side side = OLD; side < SIDES; side++) {
         if (!figures[side])
             return arena_printf(arena, "the %s profile does not have it", side_names[side]);

@@ -6,6 +6,10 @@
 #include "render/table.h"
 #include "render/text.h"
 
+enum {
+    ROOM_FOR_INDENTS = 120 /* columns */
+};
+
 static const char *location(struct arena *arena, const struct annotated_line *line)
 {
     return arena_printf(arena, "%s:%" PRIu32, basename(line->file), line->line);
@@ -30,8 +34,10 @@ static void print_lines(const struct terminal *terminal, const struct annotation
     uint64_t rest = annotation->function->instructions;
     bool has_text = false;
     array_each (line, &annotation->lines) {
-        add_line(&table, annotation, line->instructions, location(&table.arena, line),
-                 line->source);
+        const char *source = line->source;
+        if (source && terminal->columns < ROOM_FOR_INDENTS)
+            source += strspn(source, " \t");
+        add_line(&table, annotation, line->instructions, location(&table.arena, line), source);
         rest -= line->instructions;
         has_text |= line->source != NULL;
     }
@@ -39,9 +45,9 @@ static void print_lines(const struct terminal *terminal, const struct annotation
         add_line(&table, annotation, rest, "(none)", NULL);
     table_finish(&table, terminal);
     if (!has_text)
-        fputs(
-            "No source text: the files were absent or newer than the build when it was counted.\n",
-            terminal->out);
+        terminal_say(
+            terminal->out,
+            "No source text: the files were absent or newer than the build when it was counted.");
 }
 
 static const char *with_remarks(struct arena *arena,

@@ -116,8 +116,8 @@ static void print_clocks(const struct terminal *terminal, const struct calibrati
 {
     static const struct column columns[] = {{"clock, on the same work", COLUMN_TEXT},
                                             {"median", COLUMN_NUMBER},
-                                            {"least", COLUMN_NUMBER},
-                                            {"most", COLUMN_NUMBER},
+                                            {"min", COLUMN_NUMBER},
+                                            {"max", COLUMN_NUMBER},
                                             {"spread", COLUMN_NUMBER}};
     struct table table = {columns, LENGTH(columns), .cells = {0}};
     array_each (clock, &calibration->clocks) {

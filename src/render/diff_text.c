@@ -4,6 +4,7 @@
 
 #include "render/diff.h"
 #include "render/memory_diff.h"
+#include "render/remarks.h"
 #include "render/sample_diff.h"
 #include "render/table.h"
 
@@ -67,10 +68,22 @@ static void print_functions(const struct terminal *terminal, const struct diff *
             arena_strdup(&table.arena, signed_grouped(diff_change_after(diff, listed)).text),
             [6] = arena_printf(&table.arena, "(%s more)",
                                grouped(diff->changed.count - listed).text)};
-        for (size_t i = 0; i < LENGTH(cells); i++)
-            table_add(&table, cells[i] ? cells[i] : "");
+        table_add_row(&table, cells);
     }
     table_finish(&table, terminal);
+}
+
+static const char *source_cell(struct arena *arena, const struct diff_total *total)
+{
+    if (total->incomparable)
+        return "not compared";
+    return arena_printf(arena, "%s%s", figure_source_name(total->figures[OLD]->source),
+                        total->within_noise ? ", noise" : "");
+}
+
+static bool has_value(const struct figure *figure)
+{
+    return figure && !figure->missing;
 }
 
 static void print_totals(const struct terminal *terminal, const struct diff *diff)
@@ -79,12 +92,16 @@ static void print_totals(const struct terminal *terminal, const struct diff *dif
         {"total", COLUMN_TEXT},
         {"old", COLUMN_NUMBER},
         {"new", COLUMN_NUMBER},
-        {"change", COLUMN_NUMBER | COLUMN_OPTIONAL},
+        {"change", COLUMN_NUMBER | COLUMN_SPARE},
         {"%", COLUMN_NUMBER | COLUMN_OPTIONAL},
         {"source", COLUMN_TEXT},
     };
     struct table table = {columns, LENGTH(columns), .cells = {0}};
+    remark_array reasons = {0};
     array_each (total, &diff->totals) {
+        remarks_add(&reasons, total->name, total->incomparable);
+        if (!has_value(total->figures[OLD]) && !has_value(total->figures[NEW]))
+            continue;
         table_add(&table, total->name);
         table_add(&table, total_value(total, OLD).text);
         table_add(&table, total_value(total, NEW).text);
@@ -92,35 +109,10 @@ static void print_totals(const struct terminal *terminal, const struct diff *dif
         table_add(&table, total->incomparable
                               ? ""
                               : signed_percentage(total->change, total->figures[OLD]->value).text);
-        table_add(&table, total->incomparable ? "not compared" : total_remark(&table.arena, total));
+        table_add(&table, source_cell(&table.arena, total));
     }
     table_finish(&table, terminal);
-}
-
-static bool share_reason(const struct diff_total *one, const struct diff_total *other)
-{
-    return one->incomparable && other->incomparable &&
-           strcmp(one->incomparable, other->incomparable) == 0;
-}
-
-/* Each reason once, after the names of all the totals that it is about. */
-static void print_reasons(FILE *out, struct arena *arena, const struct diff *diff)
-{
-    array_each (total, &diff->totals) {
-        const char *names = NULL;
-        array_each (other, &diff->totals) {
-            if (!share_reason(total, other))
-                continue;
-            if (other < total)
-                break;
-            names = names ? arena_printf(arena, "%s, %s", names, other->name) : other->name;
-        }
-        if (!names)
-            continue;
-        fputc('\n', out);
-        terminal_say(out, "not compared: %s", names);
-        terminal_say(out, "  %s", total->incomparable);
-    }
+    remarks_finish(&reasons, terminal->out, "not compared");
 }
 
 void diff_text(FILE *out, const struct diff *diff, const struct diff_options *options)
@@ -139,7 +131,6 @@ void diff_text(FILE *out, const struct diff *diff, const struct diff_options *op
     if (diff->totals.count) {
         fputc('\n', out);
         print_totals(&terminal, diff);
-        print_reasons(out, &arena, diff);
     }
     if (diff->warnings.count || options->gate->checks.count)
         fputc('\n', out);

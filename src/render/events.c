@@ -31,11 +31,13 @@ static void print_sentence(FILE *out, const struct event_survey *survey)
 
 static void print_available(FILE *out, const struct event_survey *survey)
 {
-    static const struct column columns[] = {{"name", COLUMN_TEXT},
-                                            {"kind", COLUMN_OPTIONAL},
-                                            {"code or formula", COLUMN_OPTIONAL},
-                                            {"also", COLUMN_OPTIONAL},
-                                            {"meaning", COLUMN_TEXT}};
+    /* Of another processor, the codes are what is asked for. */
+    const struct column columns[] = {
+        {"name", COLUMN_WHOLE},
+        {"kind", COLUMN_SPARE},
+        {"code or formula", survey->model ? COLUMN_OPTIONAL : COLUMN_SPARE},
+        {"also", COLUMN_SPARE},
+        {"meaning", COLUMN_TEXT}};
     struct table table = {columns, LENGTH(columns), .cells = {0}};
     struct terminal terminal = terminal_for(out);
 

@@ -4,6 +4,7 @@
 
 #include "render/chart.h"
 #include "render/memory.h"
+#include "render/remarks.h"
 #include "render/table.h"
 
 enum {
@@ -44,20 +45,19 @@ static void print_brief_totals(const struct terminal *terminal, const struct pro
     static const struct column columns[] = {
         {NULL, COLUMN_TEXT}, {NULL, COLUMN_NUMBER}, {NULL, COLUMN_TEXT}};
     struct table table = {columns, LENGTH(columns), .cells = {0}};
+    remark_array missing = {0};
     for (size_t i = 0; i < LENGTH(shown_totals); i++) {
         const struct figure *figure = profile_total(profile, shown_totals[i].total);
         bool is_share = shown_totals[i].is_share;
-        if (!figure)
+        remarks_add(&missing, shown_totals[i].label, figure ? figure->missing : NULL);
+        if (!figure || figure->missing)
             continue;
         table_add(&table, shown_totals[i].label);
-        table_add(&table, figure->missing
-                              ? "missing"
-                              : (is_share ? share_text : size_text)(figure->value).text);
-        table_add(&table, figure->missing
-                              ? figure->missing
-                              : source_of(&table.arena, &profile->memory, figure, is_share));
+        table_add(&table, (is_share ? share_text : size_text)(figure->value).text);
+        table_add(&table, source_of(&table.arena, &profile->memory, figure, is_share));
     }
     table_finish(&table, terminal);
+    remarks_finish(&missing, terminal->out, "missing");
 }
 
 /* Over some intervals of equal length; NaN if all are missing. */

@@ -3,6 +3,7 @@
 #include "base/sort.h"
 #include "explain/region_spread.h"
 #include "render/regions.h"
+#include "render/remarks.h"
 #include "render/table.h"
 
 static const char *const kind_words[PASS_KINDS] = {
@@ -199,36 +200,14 @@ static void print_region(const struct terminal *terminal, const struct profile_r
     print_counters(terminal, region);
 }
 
-/* Each reason once, with all the counters that it holds for. */
 static void print_missing(FILE *out, const struct profile *profile)
 {
-    struct gap {
-        const char *reason, *names;
-    };
-    ARRAY(struct gap) gaps = {0};
-    struct arena arena = {0};
-    array_each (region, &profile->regions.list) {
-        array_each (counter, &region->counters) {
-            const char *reason = counter_missing(region, counter);
-            if (!reason || (!counter->missing && !region_passes(region)))
-                continue;
-            size_t i = 0;
-            while (i < gaps.count && strcmp(gaps.items[i].reason, reason) != 0)
-                i++;
-            if (i == gaps.count)
-                array_push(&gaps, (struct gap){reason, ","});
-            const char *item = arena_printf(&arena, " %s,", counter->name);
-            if (!strstr(gaps.items[i].names, item))
-                gaps.items[i].names = arena_printf(&arena, "%s%s", gaps.items[i].names, item);
-        }
-    }
-    if (gaps.count)
-        fputc('\n', out);
-    array_each (gap, &gaps)
-        terminal_say(out, "missing%.*s: %s", (int)strlen(gap->names) - 2, gap->names + 1,
-                     gap->reason);
-    array_free(&gaps);
-    arena_free(&arena);
+    remark_array missing = {0};
+    array_each (region, &profile->regions.list)
+        array_each (counter, &region->counters)
+            if (counter->missing || region_passes(region))
+                remarks_add(&missing, counter->name, counter_missing(region, counter));
+    remarks_finish(&missing, out, "missing");
 }
 
 static void print_headline(FILE *out, const struct profile *profile)

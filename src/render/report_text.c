@@ -3,6 +3,7 @@
 #include "render/memory.h"
 #include "render/peak.h"
 #include "render/regions.h"
+#include "render/remarks.h"
 #include "render/report.h"
 #include "render/stat.h"
 #include "render/table.h"
@@ -20,11 +21,6 @@ static const struct {
 
 static void add_figure(struct table *table, const struct figure *figure)
 {
-    if (figure->missing) {
-        table_add(table, "missing");
-        table_add(table, figure->missing);
-        return;
-    }
     table_add(table, (figure->is_count ? grouped(figure->count) : real_text(figure->value)).text);
     const char *source = figure_source_name(figure->source);
     if (figure->range != RANGE_NONE)
@@ -39,11 +35,16 @@ void totals_text(const struct terminal *terminal, const struct profile *profile)
     static const struct column columns[] = {
         {"total", COLUMN_TEXT}, {"value", COLUMN_NUMBER}, {"source", COLUMN_TEXT}};
     struct table table = {columns, LENGTH(columns), .cells = {0}};
+    remark_array missing = {0};
     array_each (total, &profile->totals) {
+        remarks_add(&missing, total->name, total->figure.missing);
+        if (total->figure.missing)
+            continue;
         table_add(&table, total->name);
         add_figure(&table, &total->figure);
     }
     table_finish(&table, terminal);
+    remarks_finish(&missing, terminal->out, "missing");
 }
 
 static void print_ending(FILE *out, const struct profile *profile,

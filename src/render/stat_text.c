@@ -2,6 +2,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "render/remarks.h"
 #include "render/stat.h"
 #include "render/table.h"
 #include "render/text.h"
@@ -78,8 +79,8 @@ static void print_totals(const struct terminal *terminal, const struct profile *
     static const struct column repeated[] = {{"total", COLUMN_TEXT},
                                              {"median", COLUMN_NUMBER},
                                              {"spread", COLUMN_NUMBER},
-                                             {"least", COLUMN_NUMBER | COLUMN_OPTIONAL},
-                                             {"most", COLUMN_NUMBER | COLUMN_OPTIONAL},
+                                             {"min", COLUMN_NUMBER | COLUMN_OPTIONAL},
+                                             {"max", COLUMN_NUMBER | COLUMN_OPTIONAL},
                                              {"source", COLUMN_TEXT},
                                              {"", COLUMN_OPTIONAL}};
     bool several = profile->stat.runs > 1;
@@ -100,46 +101,18 @@ static void print_totals(const struct terminal *terminal, const struct profile *
     table_finish(&table, terminal);
 }
 
-typedef const char *remark_finder(const struct profile *, const struct profile_total *);
-
-static const char *why_missing(const struct profile *profile, const struct profile_total *total)
+static void print_remarks(FILE *out, const struct profile *profile)
 {
-    (void)profile;
-    return total->figure.missing;
-}
+    remark_array missing = {0}, notes = {0};
 
-static const char *caveat(const struct profile *profile, const struct profile_total *total)
-{
-    const struct stat_series *series = stat_series_named(&profile->stat, total->name);
-
-    return series && !total->figure.missing ? series->note : NULL;
-}
-
-/* Each remark once, after the names of all the totals that it is about. */
-static void print_remarks(FILE *out, const struct profile *profile, const char *label,
-                          remark_finder *find)
-{
-    struct arena arena = {0};
-    bool *told = xcalloc(profile->totals.count + 1, sizeof *told);
-
-    for (size_t i = 0; i < profile->totals.count; i++) {
-        const char *remark = find(profile, &profile->totals.items[i]);
-        const char *names = profile->totals.items[i].name;
-        if (!remark || told[i])
-            continue;
-        for (size_t j = i + 1; j < profile->totals.count; j++) {
-            const char *other = find(profile, &profile->totals.items[j]);
-            if (other && strcmp(other, remark) == 0) {
-                names = arena_printf(&arena, "%s, %s", names, profile->totals.items[j].name);
-                told[j] = true;
-            }
-        }
-        fputc('\n', out);
-        terminal_say(out, "%s: %s", label, names);
-        terminal_say(out, "  %s", remark);
+    array_each (total, &profile->totals) {
+        const struct stat_series *series = stat_series_named(&profile->stat, total->name);
+        remarks_add(&missing, total->name, total->figure.missing);
+        if (series && !total->figure.missing)
+            remarks_add(&notes, total->name, series->note);
     }
-    free(told);
-    arena_free(&arena);
+    remarks_finish(&missing, out, "missing");
+    remarks_finish(&notes, out, "note");
 }
 
 static void print_cell(FILE *out, const struct stat_series *series, const char *text)
@@ -182,8 +155,7 @@ void stat_text(const struct terminal *terminal, const struct profile *profile,
         fputc('\n', terminal->out);
     print_sentence(terminal, profile);
     print_totals(terminal, profile);
-    print_remarks(terminal->out, profile, "missing", why_missing);
-    print_remarks(terminal->out, profile, "note", caveat);
+    print_remarks(terminal->out, profile);
     if (intervals && !options->brief)
         fputc('\n', terminal->out);
     for (size_t i = 0; i < intervals && !options->brief; i++)

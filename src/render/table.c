@@ -20,6 +20,12 @@ void table_add(struct table *table, const char *text)
     free(printable);
 }
 
+void table_add_row(struct table *table, const char *const *cells)
+{
+    for (size_t i = 0; i < table->column_count; i++)
+        table_add(table, cells[i] ? cells[i] : "");
+}
+
 /* A width of 0 hides a column. */
 static size_t shown_width(const struct table *table, const size_t *widths, size_t i, size_t cap)
 {
@@ -34,12 +40,17 @@ static size_t total_width(const struct table *table, const size_t *widths, size_
     return total;
 }
 
+static void hide(const struct table *table, size_t *widths, size_t room, unsigned flag, size_t cap)
+{
+    for (size_t i = table->column_count; i-- && total_width(table, widths, cap) > room;)
+        if (table->columns[i].flags & flag)
+            widths[i] = 0;
+}
+
 static void fit(const struct table *table, size_t *widths, size_t room)
 {
-    for (size_t i = table->column_count;
-         i-- && total_width(table, widths, COMFORTABLE_TEXT) > room;)
-        if (table->columns[i].flags & COLUMN_OPTIONAL)
-            widths[i] = 0;
+    hide(table, widths, room, COLUMN_SPARE, SIZE_MAX);
+    hide(table, widths, room, COLUMN_OPTIONAL, COMFORTABLE_TEXT);
     if (total_width(table, widths, SIZE_MAX) <= room)
         return;
     size_t cap = room;
@@ -53,7 +64,10 @@ static void fit(const struct table *table, size_t *widths, size_t room)
 static void print_cell(FILE *out, const char *text, size_t width, unsigned flags, size_t *owed)
 {
     char *shortened = NULL;
-    if (text_columns(text) > width) {
+    if (text_columns(text) > width && flags & COLUMN_WHOLE) {
+        fprintf(out, "%s\n", text);
+        text = "";
+    } else if (text_columns(text) > width) {
         int length = (int)text_fitting(text, width - (sizeof ELLIPSIS - 1));
         text = shortened = xasprintf("%.*s" ELLIPSIS, length, text);
     }

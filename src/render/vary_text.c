@@ -135,10 +135,14 @@ static void print_functions(const struct terminal *terminal, const struct variat
         table_add(&table, function->name);
         table_add(&table, function->module);
     }
+    if (variation->functions.count > top) {
+        const char *cells[LENGTH(columns)] = {
+            [4] = arena_printf(&table.arena, "(%s more)",
+                               grouped(variation->functions.count - top).text)};
+        table_add_row(&table, cells);
+    }
     fputc('\n', terminal->out);
     table_finish(&table, terminal);
-    if (variation->functions.count > top)
-        terminal_say(terminal->out, "(%s more)", grouped(variation->functions.count - top).text);
 }
 
 static void print_lines(const struct terminal *terminal, const struct variation *variation,
