@@ -15,11 +15,14 @@ differ. The process is not paused. Exits 0, or 2 on an error.
 
 # OPTIONS
 
+*-p*, *--pid* _PID_
+	Another way to give the _PID_, as for *tare stat* and *tare sample*.
+
 *-w*, *--watch*
 	Show them again and again, until the process ends.
 
 *--interval* _SECONDS_
-	How often *--watch* looks. The default is 1.
+	How often *--watch* looks, or as in *100ms* or *2s*. The default is 1.
 
 *--format* _FORMAT_
 	*text* (the default), *json*, *csv* or *prometheus*.

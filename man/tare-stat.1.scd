@@ -36,7 +36,8 @@ where *perf_event_open*(2) is refused. The summary goes to standard error.
 	_PROGRAM_ runs.
 
 *-I*, *--interval* _MS_
-	Print and keep the counts of every _MS_ milliseconds. Not with *-r*.
+	Print and keep the counts of every _MS_ milliseconds, or as in *100ms* or
+	*2s*. Not with *-r*.
 
 *-o*, *--output* _FILE_
 	Write the profile to _FILE_. The default is _tare.data_, and the previous

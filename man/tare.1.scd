@@ -80,7 +80,10 @@ Otherwise the status is 0, or 2 on an error.
 # ENVIRONMENT
 
 *NO_COLOR*
-	Turns colour off. Colour and progress appear only on a terminal.
+	Turns colour and progress off. They appear only on a terminal.
+
+*COLUMNS*
+	The width that tables fit when there is no terminal.
 
 # FILES
 

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "base/progress.h"
 #include "cli/flags.h"
 #include "render/calibration.h"
 
@@ -42,9 +43,11 @@ static int run(const struct command *command, char **arguments)
         error.status = STATUS_ERROR;
         return command_failed(command, &error);
     }
+    progress_show("running loops of known count");
     calibrate_counters(&calibration);
     calibrate_clocks(&calibration);
     calibrate_checks(&calibration);
+    progress_clear();
     format->write(stdout, &calibration);
     calibration_free(&calibration);
     return finish_printing(0);

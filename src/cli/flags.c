@@ -2,10 +2,12 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <limits.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "base/alloc.h"
+#include "base/clock.h"
 #include "base/nearest.h"
 #include "render/terminal.h"
 
@@ -57,6 +59,9 @@ static _Noreturn void refuse_unknown(const struct command *command, const struct
     char name[64];
     const char *start = word + strspn(word, "-");
     snprintf(name, sizeof name, "%.*s", (int)strcspn(start, "="), start);
+    if (strcmp(name, "format") == 0 && command->failure_status == STATUS_TARE_FAILED)
+        command_misused(command, "unknown flag %s; afterwards, run: tare report --format FORMAT",
+                        word);
     struct nearest nearest = {.typed = name};
     for (; flags->name; flags++)
         nearest_offer(&nearest, flags->name);
@@ -167,4 +172,27 @@ size_t flag_choice_in(const struct command *command, const char *flag, const cha
         snprintf(choices + used, sizeof choices - used, "%s%s", i ? separator : "", name);
     }
     command_misused(command, "--%s must be %s, not '%s'", flag, choices, value);
+}
+
+int flag_pid(const struct command *command, const char *value)
+{
+    char *end;
+    long pid = strtol(value, &end, 10);
+    if (*end || pid <= 0 || pid > INT_MAX)
+        command_misused(command, "'%s' is not a process id; pidof NAME finds one", value);
+    return (int)pid;
+}
+
+uint64_t flag_interval(const struct command *command, const char *value, uint64_t unit_ns)
+{
+    char *unit;
+    double number = strtod(value, &unit);
+    if (*unit)
+        unit_ns = strcmp(unit, "ms") == 0 ? NS_PER_MS : strcmp(unit, "s") == 0 ? NS_PER_SECOND : 0;
+    double ns = number * (double)unit_ns;
+    if (!(ns >= NS_PER_MS && ns <= (double)INT_MAX * NS_PER_MS))
+        command_misused(
+            command, "--interval needs a time from 1ms to 24 days, such as 100ms or 2s, not '%s'",
+            value);
+    return (uint64_t)ns;
 }

@@ -3,6 +3,8 @@
 #ifndef TARE_CLI_FLAGS_H
 #define TARE_CLI_FLAGS_H
 
+#include <stdint.h>
+
 #include "base/array.h"
 #include "cli/command.h"
 
@@ -33,5 +35,9 @@ size_t flags_among_operands(const struct command *command, const struct flag *fl
     flag_choice_in(command, flag, value, table, LENGTH(table), sizeof((table)[0]))
 size_t flag_choice_in(const struct command *command, const char *flag, const char *value,
                       const void *rows, size_t count, size_t row_size);
+
+int flag_pid(const struct command *command, const char *value);
+/* Nanoseconds, from "100ms", "2s", or a bare number of `unit_ns`. */
+uint64_t flag_interval(const struct command *command, const char *value, uint64_t unit_ns);
 
 #endif

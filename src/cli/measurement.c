@@ -1,8 +1,8 @@
 #include "cli/measurement.h"
 
 #include <signal.h>
-#include <unistd.h>
 
+#include "base/progress.h"
 #include "render/report.h"
 #include "render/terminal.h"
 #include "render/text.h"
@@ -18,8 +18,7 @@ static void print_summary(const struct measurement *measurement, bool saved)
     /* One write, not one for each cell. */
     static char buffer[BUFSIZ];
     setvbuf(stderr, buffer, _IOFBF, sizeof buffer);
-    if (isatty(STDERR_FILENO))
-        fputc('\n', stderr);
+    progress_leave_program();
     report_text(stderr, &measurement->profile,
                 &(struct report_options){.top = measurement->top, .brief = true});
     const struct output *output = &measurement->output;

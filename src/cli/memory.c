@@ -7,6 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/progress.h"
 #include "cli/measurement.h"
 #include "collect/launch.h"
 #include "collect/memory_counters.h"
@@ -53,18 +54,14 @@ static double parse_rate(const struct command *command, const char *text)
     return rate;
 }
 
-static void announce(const char *what)
-{
-    if (isatty(STDERR_FILENO))
-        fprintf(stderr, "tare: %s\n", what);
-}
-
 static bool find_peak(struct profile *profile, struct error *error)
 {
     if (peak_recall(profile))
         return true;
-    announce("measuring this machine's memory first, which is needed only once");
-    return peak_measure(profile, true, error);
+    progress_show("measuring this machine's memory first, which is needed only once");
+    bool measured = peak_measure(profile, true, error);
+    progress_clear();
+    return measured;
 }
 
 static bool run_through_model(const struct request *request, struct profile *profile,
@@ -73,7 +70,8 @@ static bool run_through_model(const struct request *request, struct profile *pro
 {
     struct memory_evidence evidence = {0};
     struct memory_model_options options = {request->command, memory_machine_of(&profile->peak)};
-    announce("the command runs twice: natively, then through a cache model with its output hidden");
+    if (isatty(STDERR_FILENO))
+        fputs("tare: the command runs twice: natively, then through a cache model\n", stderr);
     bool ran = profile->peak.caches.count
                    ? memory_model_run(&options, profile, &evidence, error)
                    : fail(error, "the latency curve shows no cache to model; run tare peak again");

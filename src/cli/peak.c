@@ -1,5 +1,6 @@
 /* tare peak */
 #include "memory/peak.h"
+#include "base/progress.h"
 #include "cli/flags.h"
 #include "render/peak.h"
 
@@ -38,7 +39,9 @@ static int run(const struct command *command, char **arguments)
     struct profile profile;
     struct error error = {0};
     profile_start(&profile, command->name, NULL);
+    progress_show("measuring this machine's memory");
     bool measured = peak_measure(&profile, quick, &error);
+    progress_clear();
     if (measured)
         format->write(stdout, &profile, &(struct report_options){0});
     profile_free(&profile);

@@ -1,5 +1,5 @@
 /* tare regions */
-#include <limits.h>
+#include <string.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -36,26 +36,6 @@ struct request {
     struct output output;
 };
 
-static int parse_pid(const struct command *command, const char *text)
-{
-    char *end;
-    long pid = strtol(text, &end, 10);
-    if (*end || pid <= 0 || pid > INT_MAX)
-        command_misused(command, "'%s' is not a process id; to show a file, use tare report", text);
-    return (int)pid;
-}
-
-static struct timespec parse_interval(const struct command *command, const char *text)
-{
-    char *end;
-    double seconds = strtod(text, &end);
-    if (*end || !(seconds >= 0.01 && seconds <= 86400))
-        command_misused(command, "--interval needs seconds from 0.01 to 86400, not '%s'", text);
-    uint64_t nanoseconds = (uint64_t)(seconds * NS_PER_SECOND);
-    return (struct timespec){(time_t)(nanoseconds / NS_PER_SECOND),
-                             (long)(nanoseconds % NS_PER_SECOND)};
-}
-
 static int show(const struct command *command, const struct request *request)
 {
     struct error error = {0};
@@ -82,25 +62,35 @@ static int show(const struct command *command, const struct request *request)
 
 static int run(const struct command *command, char **arguments)
 {
-    const char *format_name = "text", *interval = "1";
+    const char *format_name = "text", *interval = "1", *pid = NULL;
     struct request request = {.options.top = 25};
     const struct flag flags[] = {
+        {"pid", 'p', "PID", "the process, as for stat and sample", .text = &pid},
         {"watch", 'w', NULL, "show them again and again, until the process ends",
          .given = &request.watch},
-        {"interval", 0, "SECONDS", "how often --watch looks (default 1)", .text = &interval},
+        {"interval", 0, "SECONDS", "how often --watch looks, or as in 100ms or 2s (default: 1)",
+         .text = &interval},
         {"format", 0, "FORMAT", "text (the default), json, csv or prometheus",
          .text = &format_name},
-        {"top", 0, "N", "in text, the N regions with most time (default 25; 0 for all)",
+        {"top", 0, "N", "in text, the N regions with most time, or all for 0 (default: 25)",
          .number = &request.options.top},
         {"output", 'o', "FILE", "also save them as a profile, for report and diff",
          .text = &request.output_name},
         {0},
     };
-    if (!flags_among_operands(command, flags, arguments, 1))
+    if (flags_among_operands(command, flags, arguments, 1)) {
+        if (pid)
+            command_misused(command, "regions shows one process; leave out '%s'", arguments[0]);
+        pid = arguments[0];
+    }
+    if (!pid)
         command_misused(command, "regions needs the id of a process that uses libtare");
-    request.pid = parse_pid(command, arguments[0]);
+    if (pid[strspn(pid, "0123456789")] && access(pid, F_OK) == 0)
+        command_misused(command, "'%s' is not a process id; to show a file, use tare report", pid);
+    request.pid = flag_pid(command, pid);
     request.format = &formats[flag_choice(command, "format", format_name, formats)];
-    request.interval = parse_interval(command, interval);
+    uint64_t ns = flag_interval(command, interval, NS_PER_SECOND);
+    request.interval = (struct timespec){(time_t)(ns / NS_PER_SECOND), (long)(ns % NS_PER_SECOND)};
     struct error error = {0};
     if (request.output_name && !output_prepare(&request.output, request.output_name, &error))
         return command_failed(command, &error);

@@ -1,16 +1,14 @@
 /* tare sample */
 #include "collect/sample.h"
 
-#include <limits.h>
-
 #include "cli/measurement.h"
 
 static int run(const struct command *command, char **arguments)
 {
     struct measurement measurement = MEASUREMENT(command);
     struct sample_options options = {0};
-    bool frequency_given = false, pid_given = false;
-    size_t pid = 0;
+    bool frequency_given = false;
+    const char *pid = NULL;
     const struct flag flags[] = {
         MEASUREMENT_FLAGS(&measurement),
         {"event", 'e', "EVENT", "sample on this event, or by ptrace (default: the best that works)",
@@ -18,17 +16,15 @@ static int run(const struct command *command, char **arguments)
         {"frequency", 'F', "HZ", "samples a second of each running thread",
          .given = &frequency_given, .number = &options.frequency},
         {"pid", 'p', "PID", "sample a running process, until it or PROGRAM ends, or Ctrl-C",
-         .given = &pid_given, .number = &pid},
+         .text = &pid},
         {0},
     };
     options.command = flags_before_program(command, flags, arguments);
     if (frequency_given && !options.frequency)
-        command_misused(command, "-F must be at least 1");
-    if (pid_given && (!pid || pid > INT_MAX))
-        command_misused(command, "-p takes a process id, and %zu is none", pid);
-    if (!pid_given && !options.command[0])
+        command_misused(command, "--frequency (-F) must be at least 1");
+    if (!pid && !options.command[0])
         command_misused(command, "no program to sample; try: tare sample -- gzip -k big.log");
-    options.pid = (pid_t)pid;
+    options.pid = pid ? flag_pid(command, pid) : 0;
     return measurement_end(&measurement,
                            measurement_begin(&measurement, options.command) &&
                                sample_program(&options, &measurement.profile, &measurement.error));

@@ -164,7 +164,7 @@ static int run(const struct command *command, char **arguments)
 {
     const char *address = DEFAULT_ADDRESS;
     const struct flag flags[] = {
-        {"listen", 0, "ADDR:PORT", "where to listen (default " DEFAULT_ADDRESS "; port 0 for any)",
+        {"listen", 0, "ADDR:PORT", "where to listen (default: " DEFAULT_ADDRESS "; port 0 for any)",
          .text = &address},
         {0},
     };

@@ -1,16 +1,12 @@
 /* tare stat */
 #include "collect/stat.h"
 
-#include <limits.h>
 #include <signal.h>
 
+#include "base/clock.h"
 #include "cli/measurement.h"
 #include "render/stat.h"
 #include "render/text.h"
-
-enum {
-    NS_PER_MS = 1000000
-};
 
 /* In one write, since the program shares the stream. A closed pipe must not end the run. */
 static void print_interval(const struct profile *profile)
@@ -54,28 +50,23 @@ static int run(const struct command *command, char **arguments)
 {
     struct measurement measurement = MEASUREMENT(command);
     struct stat_options options = {.runs = 1, .on_interval = print_interval};
-    size_t pid = 0, interval_ms = 0;
-    bool pid_given = false, interval_given = false;
+    const char *pid = NULL, *interval = NULL;
     const struct flag flags[] = {
         {"event", 'e', "EVENTS", "count these, with commas between (see tare events)",
          .texts = &options.events},
         {"metric", 'm', "NAME=FORMULA", "add a formula over events, or a metric by its name",
          .texts = &options.metrics},
         {"runs", 'r', "N", "run N times, and give the median and spread", .number = &options.runs},
-        {"pid", 'p', "PID", "count a running process", .given = &pid_given, .number = &pid},
-        {"interval", 'I', "MS", "print the counts every MS milliseconds", .given = &interval_given,
-         .number = &interval_ms},
+        {"pid", 'p', "PID", "count a running process", .text = &pid},
+        {"interval", 'I', "MS", "print the counts every MS milliseconds, or as in 100ms or 2s",
+         .text = &interval},
         {"output", 'o', "FILE", "write the profile to FILE (default: " DEFAULT_PROFILE ")",
          .text = &measurement.output_name},
         {0},
     };
     options.command = flags_before_program(command, flags, arguments);
-    if (pid_given && (!pid || pid > INT_MAX))
-        command_misused(command, "--pid needs a process's id, not %zu", pid);
-    if (interval_given && (!interval_ms || interval_ms > INT_MAX))
-        command_misused(command, "--interval needs 1 to %d milliseconds", INT_MAX);
-    options.pid = (pid_t)pid;
-    options.interval_ns = interval_ms * NS_PER_MS;
+    options.pid = pid ? flag_pid(command, pid) : 0;
+    options.interval_ns = interval ? flag_interval(command, interval, NS_PER_MS) : 0;
     check(command, &options);
 
     int status = measurement_end(

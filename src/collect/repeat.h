@@ -15,10 +15,12 @@
 #include "profile/profile.h"
 
 struct repeat {
-    size_t runs, finished;
+    size_t runs; /* SIZE_MAX if the caller decides as it goes */
+    size_t finished;
     bool running;     /* between repeat_next and repeat_ran */
     bool interrupted; /* by Ctrl-C or the like, so no more runs start */
     int exit_status, signal;
+    uint64_t shown_ns; /* when progress last was */
     struct replay *replay;
 };
 

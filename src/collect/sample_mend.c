@@ -15,8 +15,7 @@
 #define DEV_ZERO makedev(1, 5)
 #define DEV_RANDOM makedev(1, 8)
 #define DEV_URANDOM makedev(1, 9)
-#define EPOLL_TIMEOUT 3 /* which argument */
-#define NS_PER_MS 1000000
+#define EPOLL_TIMEOUT 3             /* which argument */
 #define LARGEST_TRANSFER 0x7ff00000 /* near the kernel's limit, calls come back short anyway */
 
 enum shape {

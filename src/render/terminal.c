@@ -6,6 +6,7 @@
 #include <sys/ioctl.h>
 #include <sys/param.h>
 
+#include "base/progress.h"
 #include "render/text.h"
 
 struct terminal terminal_for(FILE *out)
@@ -13,9 +14,7 @@ struct terminal terminal_for(FILE *out)
     struct terminal terminal = {.out = out, .columns = SIZE_MAX};
     struct winsize size = {0};
     if (ioctl(fileno(out), TIOCGWINSZ, &size) == 0) {
-        const char *no_colour = getenv("NO_COLOR");
-        const char *type = getenv("TERM");
-        terminal.colour = !(no_colour && *no_colour) && !(type && strcmp(type, "dumb") == 0);
+        terminal.colour = escape_codes_wanted();
         terminal.columns = size.ws_col ? size.ws_col : 80;
     }
     const char *setting = getenv("COLUMNS");
