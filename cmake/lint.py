@@ -34,7 +34,7 @@ def compiler_checks(path: Path, flags: Command) -> Iterator[Command]:
     # Some of gcc's warnings come from its optimiser, so it has to compile in earnest.
     yield [gcc, *flags, "-g0", "-S", "-o", os.devnull, str(path)]
     clang_flags = [*flags, "-Wno-unknown-warning-option", "-Wno-ignored-optimization-argument"]
-    clang_flags += ["-Qunused-arguments", *target]
+    clang_flags += ["-Qunused-arguments", "-Wunreachable-code", *target]
     yield [clang, *clang_flags, "-fsyntax-only", str(path)]
     yield ["clang-tidy", "--quiet", str(path), "--", *clang_flags]
 

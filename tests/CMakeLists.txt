@@ -34,7 +34,7 @@ endfunction()
 
 file(GLOB unit_tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} unit/test_*.c)
 if(NOT TARGET tare-engine)
-  list(REMOVE_ITEM unit_tests unit/test_relocate.c)
+  list(REMOVE_ITEM unit_tests unit/test_relocate.c unit/test_shapes.c)
 endif()
 foreach(path ${unit_tests})
   test_name(name ${path})
@@ -47,10 +47,12 @@ foreach(path ${unit_tests})
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300)
 endforeach()
 
-# The engine is no library, so the one unit test of it takes the sources that it needs.
+# The engine is no library, so the unit tests of it take the sources that they need.
 if(TARGET tare-engine)
-  target_sources(test_relocate PRIVATE ../src/engine/translate/shape.c
-                                       ../src/engine/translate/shape_cache.c)
+  add_library(shapes OBJECT unit/engine_stand_ins.c ../src/engine/translate/form.c
+              ../src/engine/translate/shape.c ../src/engine/translate/shape_cache.c)
+  target_link_libraries(test_relocate PRIVATE shapes)
+  target_link_libraries(test_shapes PRIVATE shapes)
 endif()
 
 set(python_environment

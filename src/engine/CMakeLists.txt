@@ -14,3 +14,12 @@ target_link_options(tare-engine PRIVATE -nostdlib -static-pie -fno-sanitize=all)
 set_target_properties(tare-engine PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/libexec/tare)
 install(TARGETS tare-engine DESTINATION libexec/tare)
+
+# Translating a block takes a hundred small calls between files. The compiler's own calls to the
+# string functions arise too late for those to take part.
+include(CheckIPOSupported)
+check_ipo_supported(RESULT can_optimise_when_linking LANGUAGES C)
+if(can_optimise_when_linking)
+  set_target_properties(tare-engine PROPERTIES INTERPROCEDURAL_OPTIMIZATION ON)
+  set_source_files_properties(core/string.c PROPERTIES COMPILE_OPTIONS -fno-lto)
+endif()

@@ -1,6 +1,5 @@
 /* Moves every RIP-relative instruction that Zydis knows, and decodes the result. This needs no
  * processor that can run them, so AVX-512 is checked everywhere. */
-#include "engine/kernel/emulate.h"
 #include "engine/translate/relocate.h"
 #include "engine/translate/zydis.h"
 #include "unit/unit.h"
@@ -14,20 +13,6 @@ struct decoded {
 };
 
 static unsigned checked;
-
-ZyanStatus zydis_decode(const uint8_t *code, size_t size, ZydisDecodedInstruction *instruction,
-                        ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT])
-{
-    ZydisDecoder decoder;
-
-    ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-    return ZydisDecoderDecodeFull(&decoder, code, size, instruction, operands);
-}
-
-bool is_emulated(ZydisMnemonic mnemonic)
-{
-    return mnemonic == ZYDIS_MNEMONIC_RDPMC;
-}
 
 static bool decode(const uint8_t *code, struct decoded *decoded)
 {

@@ -113,8 +113,18 @@ bool thread_memory_overlaps(uint64_t start, uint64_t end)
     return false;
 }
 
+/* An atomic operation waits for all earlier stores, and those of a translation are slow. */
+static bool is_alone(void)
+{
+    return !threads->next;
+}
+
 static void acquire(void)
 {
+    if (is_alone()) {
+        atomic_store_explicit(&lock, LOCKED, memory_order_relaxed);
+        return;
+    }
     for (int spin = 0; spin < LOCK_SPINS; spin++) {
         uint32_t expected = UNLOCKED;
 
@@ -147,6 +157,8 @@ void engine_lock(void)
 
 void engine_unlock(void)
 {
-    if (atomic_exchange(&lock, UNLOCKED) == AWAITED)
+    if (is_alone())
+        atomic_store_explicit(&lock, UNLOCKED, memory_order_relaxed);
+    else if (atomic_exchange(&lock, UNLOCKED) == AWAITED)
         sys(futex, &lock, FUTEX_WAKE_PRIVATE, 1);
 }

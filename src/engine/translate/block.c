@@ -6,7 +6,13 @@
 
 #define BUCKET_BITS 17
 
-static uint32_t *buckets;
+/* Most searches are for new blocks. The filter spares them a walk through memory that is cold. */
+struct bucket {
+    uint32_t first : 25; /* a heap reference, without its three zeroes */
+    uint32_t filter : 7;
+};
+
+static struct bucket *buckets;
 
 void blocks_reset(void)
 {
@@ -14,14 +20,23 @@ void blocks_reset(void)
 }
 
 /* Neighbouring blocks get neighbouring buckets, which are then likely to be in the cache. */
-static uint32_t *bucket_of(uint64_t address)
+static struct bucket *bucket_of(uint64_t address)
 {
     return &buckets[((address >> 4) + (address >> 21) * 40503) % (1U << BUCKET_BITS)];
 }
 
+static unsigned filter_bit(uint64_t address)
+{
+    return 1U << (uint32_t)address % 7;
+}
+
 struct block *block_find(uint64_t address)
 {
-    for (uint32_t reference = *bucket_of(address); reference;) {
+    const struct bucket *bucket = bucket_of(address);
+
+    if (!(bucket->filter & filter_bit(address)))
+        return NULL;
+    for (uint32_t reference = bucket->first * 8U; reference;) {
         struct block *block = heap_object(reference);
 
         if (block->address == address)
@@ -34,14 +49,16 @@ struct block *block_find(uint64_t address)
 struct block *block_at(uint64_t address)
 {
     struct block *block = block_find(address);
+    struct bucket *bucket = bucket_of(address);
     struct area *previous;
 
     if (block)
         return block;
     block = heap_allocate(sizeof *block);
     block->address = address;
-    block->next = *bucket_of(address);
-    *bucket_of(address) = heap_reference(block);
+    block->next = bucket->first * 8U;
+    *bucket = (struct bucket){heap_reference(block) / 8 & 0x1ffffffU,
+                              (bucket->filter | filter_bit(address)) & 0x7fU};
     previous = emit_into(&cache.cold);
     block->entry = out;
     block->stub = (uint32_t)(out - cache.start);

@@ -9,8 +9,6 @@
 #include "engine/translate/rseq.h"
 #include "engine/translate/stacks.h"
 
-#define LONGEST_INSTRUCTION 15U
-
 struct slot_user {
     struct body *body;
     struct slot_user *next;
@@ -132,8 +130,10 @@ static uint64_t fetchable_bytes(const struct mapping *mapping, uint64_t address,
     return MAX_BLOCK_BYTES;
 }
 
-static struct run_size list_instructions(const uint8_t *code, uint64_t address, uint64_t available,
-                                         uint64_t end, bool changeable, struct listing *listing)
+/* Each instruction waits for the length of the one before, which inlining gives sooner. */
+__attribute__((flatten)) static struct run_size
+list_instructions(const uint8_t *code, uint64_t address, uint64_t available, uint64_t end,
+                  bool changeable, struct listing *listing)
 {
     struct run_size size = {0};
 

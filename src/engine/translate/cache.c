@@ -9,7 +9,7 @@
 
 #define DEFAULT_CODE_SIZE MIB(160)
 #define SMALLEST_CODE_SIZE (UINT64_C(128) << 10)
-#define HEAP_SIZE MIB(160)
+#define HEAP_SIZE MIB(160) /* references must fit in 28 bits */
 #define MARKS_SIZE MIB(32)
 #define MARKS_PER_AREA (MARKS_SIZE / sizeof(struct mark))
 

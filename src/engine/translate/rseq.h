@@ -10,7 +10,8 @@ void rseq_register(struct thread *thread, uint64_t area, uint32_t signature);
 
 /* Learns of a critical section from an instruction that takes its descriptor's address, or from
  * the descriptor that the thread has announced. Returns whether it was new. */
-bool rseq_notice(struct shape shape, const uint8_t *code, uint64_t address);
+__attribute__((noinline)) bool rseq_notice(struct shape shape, const uint8_t *code,
+                                           uint64_t address);
 void rseq_notice_announced(const struct thread *thread);
 void rseq_forget(uint64_t start, uint64_t end);
 

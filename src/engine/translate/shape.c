@@ -1,6 +1,7 @@
 #include "engine/translate/shape.h"
 
 #include "engine/kernel/emulate.h"
+#include "engine/translate/form.h"
 #include "engine/translate/zydis.h"
 #include "x86/instruction.h"
 
@@ -25,18 +26,19 @@ static unsigned register_bit(ZydisRegister reg)
     return general_register(reg) < 0 ? 0 : 1U << general_register(reg);
 }
 
+static unsigned registers_of(const ZydisDecodedOperand *operand)
+{
+    if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY)
+        return register_bit(operand->mem.base) | register_bit(operand->mem.index);
+    return operand->type == ZYDIS_OPERAND_TYPE_REGISTER ? register_bit(operand->reg.value) : 0;
+}
+
 static unsigned registers_used(const struct decoded *decoded, unsigned first_operand)
 {
     unsigned used = 0;
 
-    for (unsigned i = first_operand; i < decoded->instruction.operand_count; i++) {
-        const ZydisDecodedOperand *operand = &decoded->operands[i];
-
-        if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER)
-            used |= register_bit(operand->reg.value);
-        if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY)
-            used |= register_bit(operand->mem.base) | register_bit(operand->mem.index);
-    }
+    for (unsigned i = first_operand; i < decoded->instruction.operand_count; i++)
+        used |= registers_of(&decoded->operands[i]);
     return used;
 }
 
@@ -93,12 +95,17 @@ static enum flag_use flag_use_of(const struct decoded *decoded, bool touches_mem
     }
 }
 
+static bool fills_its_target(const struct decoded *decoded, enum flag_use flags)
+{
+    return flags == FLAGS_IGNORED && is_move(decoded->instruction.mnemonic) &&
+           decoded->operands[0].size >= 32;
+}
+
 static unsigned overwritten_register(const struct decoded *decoded, enum flag_use flags)
 {
     const ZydisDecodedOperand *target = &decoded->operands[0];
 
-    if (flags != FLAGS_IGNORED || !is_move(decoded->instruction.mnemonic) || target->size < 32 ||
-        (registers_used(decoded, 1) & register_bit(target->reg.value)))
+    if (!fills_its_target(decoded, flags) || (registers_used(decoded, 1) & registers_of(target)))
         return NO_REGISTER;
     return (unsigned)general_register(target->reg.value);
 }
@@ -169,17 +176,9 @@ static unsigned extension_bits(const ZydisDecodedInstruction *instruction)
     }
 }
 
-/* Leaving the prefix as it is makes one rewriting right for every encoding. */
-static unsigned scratch_register(const struct decoded *decoded)
+static bool takes_immediate_address(const ZydisDecodedInstruction *instruction)
 {
-    static const enum reg candidates[] = {RSI, RDI, RBP, RBX};
-    unsigned bank = extension_bits(&decoded->instruction) & 1 ? R8 : RAX;
-    unsigned used = registers_used(decoded, 0);
-    unsigned i = 0;
-
-    while (i + 1 < LENGTH_OF(candidates) && (used >> (bank + candidates[i]) & 1))
-        i++;
-    return bank + candidates[i];
+    return instruction->mnemonic == ZYDIS_MNEMONIC_MOV && instruction->raw.imm[0].size == 32;
 }
 
 static struct shape describe(const struct decoded *decoded)
@@ -194,24 +193,18 @@ static struct shape describe(const struct decoded *decoded)
         .load = cost.load,
         .store = cost.store,
         .flags = flags & 3U,
-        .wants_r10_r11 = (registers_used(decoded, 0) & (1U << R10 | 1U << R11)) != 0,
+        .wants_r10_r11 = has_r10_or_r11(registers_used(decoded, 0)),
         .needs_carry = needs_carry(instruction->mnemonic),
         .overwrites = overwritten_register(decoded, flags) & 15U,
         .field = (has_modrm ? instruction->raw.modrm.offset : instruction->raw.imm[0].offset) & 15U,
-        .rip_relative = has_modrm && instruction->raw.disp.size == 32 &&
-                        instruction->raw.modrm.mod == 0 && instruction->raw.modrm.rm == 5,
         .short_address = instruction->address_width == 32,
+        .takes_address = takes_immediate_address(instruction),
     };
 
-    if (shape.rip_relative) {
-        shape.scratch = scratch_register(decoded) & 15U;
-        shape.takes_sib = !(extension_bits(instruction) & 2) &&
-                          instruction->length < ZYDIS_MAX_INSTRUCTION_LENGTH;
-        shape.takes_address = instruction->mnemonic == ZYDIS_MNEMONIC_LEA;
-    } else {
-        shape.takes_address =
-            instruction->mnemonic == ZYDIS_MNEMONIC_MOV && instruction->raw.imm[0].size == 32;
-    }
+    if (has_modrm && instruction->raw.disp.size == 32 && instruction->raw.modrm.mod == 0 &&
+        instruction->raw.modrm.rm == 5)
+        shape_make_relative(&shape, registers_used(decoded, 0), extension_bits(instruction),
+                            instruction->mnemonic == ZYDIS_MNEMONIC_LEA);
     return shape;
 }
 
@@ -235,4 +228,91 @@ struct shape shape_decode(const uint8_t *code, uint64_t available, unsigned *dec
     else
         *deciding_bytes = instruction->length;
     return describe(&decoded);
+}
+
+static bool begins_as_guessed(const ZydisDecodedInstruction *instruction, struct opcode_guess guess)
+{
+    return instruction->encoding == ZYDIS_INSTRUCTION_ENCODING_LEGACY &&
+           instruction->opcode_map ==
+               (guess.escaped ? ZYDIS_OPCODE_MAP_0F : ZYDIS_OPCODE_MAP_DEFAULT) &&
+           instruction->opcode == guess.opcode && instruction->raw.prefix_count == guess.prefixes &&
+           !(instruction->attributes & ZYDIS_ATTRIB_HAS_MODRM) == !guess.has_modrm;
+}
+
+/* Returns false for a kind of register that not every number stands for. */
+static bool find_field_use(const ZydisDecodedOperand *operand, enum field_use *use)
+{
+    ZydisRegister reg = operand->reg.value;
+
+    if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY || general_register(reg) >= 0) {
+        *use = operand->type == ZYDIS_OPERAND_TYPE_REGISTER && reg < ZYDIS_REGISTER_AX
+                   ? NAMES_BYTE
+                   : NAMES_GENERAL;
+        return true;
+    }
+    *use = NAMES_OTHER;
+    return reg >= ZYDIS_REGISTER_XMM0 && reg <= ZYDIS_REGISTER_XMM15;
+}
+
+/* Returns false unless the fields of the ModRM byte do no more than name operands. */
+static bool describe_fields(const struct decoded *decoded, bool is_group, struct form *form)
+{
+    const ZydisDecodedInstruction *instruction = &decoded->instruction;
+    bool in_memory = instruction->raw.modrm.mod != 3;
+    bool reg_explained = is_group, rm_explained = false;
+    enum field_use reg = NAMES_OTHER, rm = NAMES_OTHER;
+    unsigned others = 0;
+
+    for (unsigned i = 0; i < instruction->operand_count; i++) {
+        const ZydisDecodedOperand *operand = &decoded->operands[i];
+        bool is_visible = i < instruction->operand_count_visible;
+
+        if (is_visible && operand->encoding == ZYDIS_OPERAND_ENCODING_MODRM_REG)
+            reg_explained = find_field_use(operand, &reg);
+        else if (is_visible && operand->encoding == ZYDIS_OPERAND_ENCODING_MODRM_RM)
+            rm_explained = find_field_use(operand, &rm) &&
+                           (operand->type == ZYDIS_OPERAND_TYPE_MEMORY) == in_memory;
+        else
+            others |= registers_of(operand);
+    }
+    form->other_registers = others & 0xffff;
+    form->reg = reg & 3U;
+    form->rm = rm & 3U;
+    /* New instructions, such as endbr64, are carved out of the nops. */
+    return reg_explained && rm_explained &&
+           (instruction->mnemonic != ZYDIS_MNEMONIC_NOP || instruction->opcode == 0x1f);
+}
+
+struct form form_decode(const uint8_t *code, struct opcode_guess guess)
+{
+    struct decoded decoded;
+    const ZydisDecodedInstruction *instruction = &decoded.instruction;
+    struct form form = {.known = true};
+    struct shape *shape = &form.shape;
+    unsigned varying_bytes = guess.prefixes;
+
+    if (!ZYAN_SUCCESS(
+            zydis_decode(code, LONGEST_INSTRUCTION, &decoded.instruction, decoded.operands)) ||
+        !begins_as_guessed(instruction, guess) || instruction->mnemonic == ZYDIS_MNEMONIC_INT)
+        return form;
+    *shape = describe(&decoded);
+    form.other_registers = registers_used(&decoded, 0) & 0xffff;
+    form.usable = !guess.has_modrm || describe_fields(&decoded, guess.is_group, &form);
+    if (guess.has_modrm) {
+        ZydisOperandEncoding target =
+            fills_its_target(&decoded, shape->flags) ? decoded.operands[0].encoding : 0;
+
+        form.overwrites_reg = target == ZYDIS_OPERAND_ENCODING_MODRM_REG;
+        form.overwrites_rm = target == ZYDIS_OPERAND_ENCODING_MODRM_RM;
+        shape->overwrites = target ? 0 : NO_REGISTER;
+        form.is_lea = instruction->mnemonic == ZYDIS_MNEMONIC_LEA;
+        shape->rip_relative = shape->takes_sib = false;
+        shape->scratch = 0;
+        shape->takes_address = takes_immediate_address(instruction);
+        varying_bytes += instruction->raw.disp.size / 8U +
+                         ((instruction->attributes & ZYDIS_ATTRIB_HAS_SIB) != 0);
+    }
+    shape->length = (shape->length - varying_bytes) & 15U;
+    shape->field = (shape->field - (shape->field ? guess.prefixes : 0)) & 15U;
+    return form;
 }

@@ -36,6 +36,7 @@ enum flag_use {
 };
 
 #define NO_REGISTER RSP
+#define LONGEST_INSTRUCTION 15U
 
 struct shape {
     unsigned length : 4;
@@ -55,6 +56,9 @@ struct shape {
 };
 
 struct shape shape_of(const uint8_t *code, uint64_t available);
+
+/* The same for any instruction, more slowly. */
+__attribute__((noinline)) struct shape shape_remembered(const uint8_t *code, uint64_t available);
 
 /* The same from Zydis. Also says how many of the first bytes the answer depends on. */
 struct shape shape_decode(const uint8_t *code, uint64_t available, unsigned *deciding_bytes);

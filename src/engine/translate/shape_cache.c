@@ -1,8 +1,9 @@
-/* Remembers shapes by the first bytes of an instruction. How many bytes to take is only a guess:
- * a shape is kept only if Zydis confirms that they decide it, so a wrong guess costs just time. */
-#include "engine/translate/shape.h"
+/* Remembers by their first bytes the shapes that no form gives. How many bytes to take is only a
+ * guess: a shape is kept only if Zydis confirms that they decide it, so a wrong guess costs just
+ * time. */
+#include "engine/translate/form.h"
 
-#define SET_BITS 12
+#define SET_BITS 10
 #define WAYS 5
 #define LONGEST_KEY 7U
 
@@ -14,12 +15,6 @@ struct set {
 };
 
 static struct set sets[1U << SET_BITS];
-
-/* A bit for each opcode that a ModRM byte follows: on its own, and after 0F. */
-static const uint64_t has_modrm[2][4] = {
-    {0x0f0f0f0f0f0f0f0f, 0x00000a0800000000, 0x000000000000ffff, 0xc0c00000ff0f00c3},
-    {0x0000ffffffffa00f, 0xff7fffffffffffff, 0xfffff838ffff0000, 0xffffffffffff00ff},
-};
 
 static bool is_prefix(uint8_t byte)
 {
@@ -40,7 +35,7 @@ static unsigned guess_key_length(uint64_t bytes)
     opcode = (uint8_t)(bytes >> 8 * skip);
     if (opcode == 0x0f) {
         opcode = (uint8_t)(bytes >> 8 * ++skip);
-        modrm = has_modrm[1][opcode / 64] >> opcode % 64 & 1;
+        modrm = guess_modrm(true, opcode);
         if ((opcode & 0xfd) == 0x38)
             modrm = ++skip;
     } else if ((opcode & 0xfe) == 0xc4 || opcode == 0x62) {
@@ -48,7 +43,7 @@ static unsigned guess_key_length(uint64_t bytes)
     } else if (opcode == 0xcd) {
         return length + skip + 2;
     } else {
-        modrm = has_modrm[0][opcode / 64] >> opcode % 64 & 1;
+        modrm = guess_modrm(false, opcode);
     }
     bytes >>= 8 * ++skip;
     return length + skip + modrm + (modrm & ((bytes & 7) == 4) & ((bytes & 0xc0) != 0xc0));
@@ -68,7 +63,7 @@ static struct shape learn(struct set *set, uint64_t key, const uint8_t *code, ui
     return shape;
 }
 
-struct shape shape_of(const uint8_t *code, uint64_t available)
+struct shape shape_remembered(const uint8_t *code, uint64_t available)
 {
     uint64_t key = 0;
     uint64_t length;
