@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 #include <string.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "collect/count_only.h"
@@ -30,6 +31,7 @@ struct count_builder {
     ARRAY(struct count_module) modules;
     ARRAY(struct mapping) mappings;
     ARRAY(struct image *) offered;
+    struct count_module expected; /* read ahead, and not yet mapped */
     struct map mapping_numbers;   /* from a mapping's hash to its index plus 1 */
     struct map thread_numbers;    /* from pid and tid to an index plus 1 */
     struct context_tree contexts; /* whose functions are sites */
@@ -112,8 +114,7 @@ static void warn_nameless(struct profile *profile, const char *path)
                  path);
 }
 
-static void read_symbols(struct count_module *module, struct profile_module *stored,
-                         struct arena *arena)
+static void read_symbols(struct count_module *module)
 {
     static const char *const offset_tables[] = {".got", ".got.plt"};
     const struct image *image = module->image;
@@ -125,7 +126,36 @@ static void read_symbols(struct count_module *module, struct profile_module *sto
         if (table)
             module->offset_tables[i] = (struct address_range){table->sh_addr, table->sh_size};
     }
-    stored->build_id = image->build_id ? arena_strdup(arena, image->build_id) : NULL;
+}
+
+void count_builder_expect_file(struct count_builder *builder, const char *path)
+{
+    struct image *image = image_from_path(path);
+    if (!image)
+        return;
+    builder->expected = (struct count_module){.identity = image->identity, .image = image};
+    read_symbols(&builder->expected);
+}
+
+static void load_module(struct count_builder *builder, struct count_module *module,
+                        struct profile_module *stored)
+{
+    struct arena *arena = &builder->profile->arena;
+    if (builder->expected.image &&
+        file_identity_equal(&builder->expected.identity, &module->identity)) {
+        *module = builder->expected;
+        builder->expected = (struct count_module){0};
+    } else {
+        if (stored->kind == MODULE_VDSO)
+            module->image = image_from_vdso();
+        else if (stored->kind == MODULE_FILE)
+            module->image = open_file(builder, stored->path, &module->identity);
+        if (!module->image)
+            return;
+        read_symbols(module);
+    }
+    const char *build_id = module->image->build_id;
+    stored->build_id = build_id ? arena_strdup(arena, build_id) : NULL;
     stored->debug_path = module->debug ? arena_strdup(arena, module->debug->path) : NULL;
 }
 
@@ -146,12 +176,7 @@ static uint32_t module_for(struct count_builder *builder, const struct count_map
         return known;
 
     stored.path = arena_strdup(&profile->arena, stored.path ? stored.path : "[unknown]");
-    if (stored.kind == MODULE_VDSO)
-        module.image = image_from_vdso();
-    else if (stored.kind == MODULE_FILE)
-        module.image = open_file(builder, stored.path, &module.identity);
-    if (module.image)
-        read_symbols(&module, &stored, &profile->arena);
+    load_module(builder, &module, &stored);
     array_push(&profile->modules, stored);
     array_push(&builder->modules, module);
     return (uint32_t)builder->modules.count - 1;
@@ -252,6 +277,22 @@ void count_builder_compact(struct count_builder *builder)
         merge_if_doubled(builder, i, FEWEST_RUNS_TO_COMPACT);
 }
 
+static bool is_original(const struct count_module *module, uint64_t address, const uint8_t *code,
+                        uint32_t size)
+{
+    const uint8_t *original = module->image ? image_bytes(module->image, address, size) : NULL;
+    return original && memcmp(original, code, size) == 0;
+}
+
+bool count_builder_expect_run(struct count_builder *builder, uint32_t mapping, uint64_t address,
+                              const uint8_t *code, uint32_t size)
+{
+    const struct mapping *mapped = &builder->mappings.items[mapping];
+    struct count_module *module = &builder->modules.items[mapped->module];
+    module->expected_runs++;
+    return is_original(module, module_address(builder, mapped, address), code, size);
+}
+
 void count_builder_add_run(struct count_builder *builder, const struct count_run *run)
 {
     if (!run->size || (!run->count && !run->rep_iterations))
@@ -271,14 +312,15 @@ void count_builder_add_run(struct count_builder *builder, const struct count_run
         .stores = run->stores,
         .ending = run->ending,
     };
-    const uint8_t *original =
-        module->image ? image_bytes(module->image, stored.address, run->size) : NULL;
-    if (!original || memcmp(original, run->code, run->size) != 0)
+    if (!run->is_original && !is_original(module, stored.address, run->code, run->size))
         stored.code = keep_code(builder, mapping, stored.address, run);
     set_target(builder, run, &stored);
 
     merge_if_doubled(builder, mapping->module, FEWEST_RUNS_TO_MERGE);
-    array_push(&builder->profile->modules.items[mapping->module].runs, stored);
+    run_array *runs = &builder->profile->modules.items[mapping->module].runs;
+    if (!runs->capacity)
+        array_reserve(runs, MIN(module->expected_runs, FEWEST_RUNS_TO_MERGE));
+    array_push(runs, stored);
 }
 
 size_t count_builder_function_starts(struct count_builder *builder, uint32_t mapping,
@@ -420,6 +462,7 @@ void count_builder_finish(struct count_builder *builder)
         map_free(&module->entries);
     array_each (image, &builder->offered)
         image_free(*image);
+    drop_symbols(&builder->expected);
     array_free(&builder->modules);
     array_free(&builder->mappings);
     array_free(&builder->offered);

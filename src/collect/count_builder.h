@@ -41,6 +41,7 @@ struct count_run {
     uint64_t target;
     uint32_t target_mapping; /* COUNT_NO_MAPPING if unknown */
     uint64_t slot;           /* the address in jmp or call *slot(%rip), else 0 */
+    bool is_original;        /* as count_builder_expect_run said; false if nobody asked */
 };
 
 #define COUNT_NO_MAPPING UINT32_MAX
@@ -57,6 +58,13 @@ void count_builder_offer_file(struct count_builder *builder, int fd);
  * Equal mappings get the same number, so that many forks of one program take no more memory. */
 uint32_t count_builder_add_mapping(struct count_builder *builder,
                                    const struct count_mapping *mapping);
+
+/* Work that can be done while the program still runs. The first reads, once, the symbols of a file
+ * that is likely to be mapped. The second returns whether the code is that of the mapping's file.
+ */
+void count_builder_expect_file(struct count_builder *builder, const char *path);
+bool count_builder_expect_run(struct count_builder *builder, uint32_t mapping, uint64_t address,
+                              const uint8_t *code, uint32_t size);
 
 /* Equal runs of one module are merged, whichever process ran them at whichever address. */
 void count_builder_add_run(struct count_builder *builder, const struct count_run *run);

@@ -20,13 +20,14 @@ struct count_module {
     struct image *debug;
     struct layout layout;
     struct address_range offset_tables[2]; /* .got and .got.plt */
-    size_t merged_runs;                    /* how many there were after the last merge */
-    struct map code_offsets;               /* from a hash of address and code to an offset plus 1 */
-    struct map code_pids;                  /* generated code: from an offset to who first ran it */
-    struct map entries;                    /* from an entry address to a function's index */
-    struct map site_numbers;               /* from a site's key to its index plus 1 */
-    struct map chosen;                     /* the entries of the functions that --only names */
-    bool boundaries_fixed;                 /* the engine has been told where functions start */
+    size_t expected_runs;
+    size_t merged_runs;      /* how many there were after the last merge */
+    struct map code_offsets; /* from a hash of address and code to an offset plus 1 */
+    struct map code_pids;    /* generated code: from an offset to who first ran it */
+    struct map entries;      /* from an entry address to a function's index */
+    struct map site_numbers; /* from a site's key to its index plus 1 */
+    struct map chosen;       /* the entries of the functions that --only names */
+    bool boundaries_fixed;   /* the engine has been told where functions start */
 };
 
 /* Stands for a function in calling contexts until the module's functions are found. */

@@ -1,6 +1,8 @@
 /* Runs a command under the engine, and collects the counts of all its processes. */
+#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <gnu/libc-version.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -19,7 +21,7 @@
 
 /* Short programs get their symbols read while they run, and finished records do not pile up.
  * A long program does not keep tare awake. */
-#define SHORTEST_NAP_NS 500000L
+#define SHORTEST_NAP_NS 250000L
 #define LONGEST_NAP_NS 20000000L
 
 static bool read_engine_option(const char *word, struct engine_options *options)
@@ -112,10 +114,22 @@ static int serve_until_exit(struct ledger_keeper *keeper, pid_t child)
             nap = SHORTEST_NAP_NS;
         keeper_serve(keeper, nap, &usual);
         if (nap < LONGEST_NAP_NS)
-            nap += nap / 8;
+            nap += nap / 64;
     }
     sigprocmask(SIG_SETMASK, &usual, NULL);
     return status;
+}
+
+/* Most programs use it, and a short one ends sooner after mapping it than its symbols are read. */
+static void expect_c_library(struct count_builder *builder)
+{
+    Dl_info library;
+    char *path =
+        dladdr((void *)gnu_get_libc_version, &library) ? realpath(library.dli_fname, NULL) : NULL;
+
+    if (path)
+        count_builder_expect_file(builder, path);
+    free(path);
 }
 
 static bool run(struct ledger_keeper *keeper, const char *path, const struct count_options *options,
@@ -134,6 +148,7 @@ static bool run(struct ledger_keeper *keeper, const char *path, const struct cou
     if (child == 0)
         start_engine(keeper, path, options);
     keeper->builder = count_builder_new(keeper->profile);
+    expect_c_library(keeper->builder);
     launch_finish(serve_until_exit(keeper, child), keeper->profile);
     keeper_collect_all(keeper);
     count_builder_finish(keeper->builder);

@@ -262,6 +262,7 @@ bool keeper_collect(struct ledger_keeper *keeper)
 
         catch_up(keeper, reader);
         if (!finished) {
+            record_reader_allocate_ahead(reader);
             blocks += reader->blocks.count;
             keeper->readers.items[kept++] = *reader;
             continue;

@@ -18,6 +18,7 @@ void record_reader_close(struct record_reader *reader)
     munmap((void *)reader->record, sizeof(struct record));
     array_free(&reader->mappings);
     array_free(&reader->blocks);
+    array_free(&reader->is_original);
     array_free(&reader->units);
     array_free(&reader->stops);
     array_free(&reader->threads);
@@ -51,7 +52,8 @@ static bool take_mapping(struct record_reader *reader, const struct mapping_entr
     return true;
 }
 
-static bool take_block(struct record_reader *reader, const struct block_entry *block)
+static bool take_block(struct record_reader *reader, const struct block_entry *block,
+                       struct count_builder *builder)
 {
     if (block->entry.size < offsetof(struct block_entry, code) ||
         block->entry.size < offsetof(struct block_entry, code) + block->size.bytes ||
@@ -59,6 +61,9 @@ static bool take_block(struct record_reader *reader, const struct block_entry *b
         block->counter >= reader->record->counter_count || block->ending > ENDS_RETURN)
         return false;
     array_push(&reader->blocks, block);
+    array_push(&reader->is_original,
+               count_builder_expect_run(builder, reader->mappings.items[block->mapping],
+                                        block->address, block->code, block->size.bytes));
     return true;
 }
 
@@ -100,7 +105,7 @@ static bool take_entry(struct record_reader *reader, const struct entry *entry,
     case ENTRY_MAPPING:
         return take_mapping(reader, (const struct mapping_entry *)entry, builder);
     case ENTRY_BLOCK:
-        return take_block(reader, (const struct block_entry *)entry);
+        return take_block(reader, (const struct block_entry *)entry, builder);
     case ENTRY_UNIT:
         return take_unit(reader, (const struct unit_entry *)entry);
     case ENTRY_STOP:
@@ -132,4 +137,17 @@ void record_reader_catch_up(struct record_reader *reader, uint32_t end,
                           !take_entry(reader, entry, builder);
         reader->position += entry->size;
     }
+}
+
+void record_reader_allocate_ahead(struct record_reader *reader)
+{
+    const uint32_t step = 128 << 10;
+
+    /* Many short processes would waste more than they gain. */
+    if (reader->position < step || reader->position + 3 * step > RECORD_LOG_SIZE)
+        return;
+    if (reader->allocated < reader->position)
+        reader->allocated = reader->position / step * step;
+    for (; reader->allocated < reader->position + 2 * step; reader->allocated += step)
+        madvise((char *)reader->record + reader->allocated, step, MADV_POPULATE_READ);
 }

@@ -8,10 +8,12 @@
 struct record_reader {
     const struct record *record;
     uint32_t extent;
-    uint32_t position; /* in the log */
+    uint32_t position;  /* in the log */
+    uint32_t allocated; /* of the record, ahead of the engine */
     bool damaged;
     ARRAY(uint32_t) mappings; /* as the builder numbers them */
     ARRAY(const struct block_entry *) blocks;
+    ARRAY(bool) is_original; /* for each block: its code is the file's */
     ARRAY(const struct unit_entry *) units;
     ARRAY(const struct stop_entry *) stops;
     ARRAY(const struct thread_entry *) threads;
@@ -27,6 +29,10 @@ bool record_reader_open(struct record_reader *reader, int ledger_fd, uint32_t ex
 /* Takes in the log up to `end`. Doing so while the program runs saves time afterwards. */
 void record_reader_catch_up(struct record_reader *reader, uint32_t end,
                             struct count_builder *builder);
+
+/* Gives the record the pages that its log will soon need, so that the engine only has to map them.
+ */
+void record_reader_allocate_ahead(struct record_reader *reader);
 
 /* Works out how often each block ran, and gives that to the builder. */
 void record_reader_count(struct record_reader *reader, int ledger_fd,

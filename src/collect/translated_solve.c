@@ -172,10 +172,11 @@ static void count_units_and_stops(struct solution *solution)
 }
 
 /* Where a thread was killed, the flows are a little off, and can be below zero. */
-static void count_block(const struct solution *solution, const struct block_entry *block,
-                        struct block_count count, bool whole)
+static void count_block(const struct solution *solution, size_t number, bool whole)
 {
     const struct record_reader *reader = solution->reader;
+    const struct block_entry *block = reader->blocks.items[number];
+    struct block_count count = solution->blocks[number];
     int64_t first_tier = (int64_t)solution->counters[block->counter];
     int64_t second = (int64_t)solution->counters[block->counter + 1];
     int64_t runs = count.runs + first_tier;
@@ -184,6 +185,7 @@ static void count_block(const struct solution *solution, const struct block_entr
         run_of(reader, block, block->size, runs < 0 && !whole ? 0 : (uint64_t)runs);
 
     run.ending = block->ending;
+    run.is_original = reader->is_original.items[number];
     if (block->ending == ENDS_CONDITIONAL && taken > 0)
         run.taken = (uint64_t)taken < run.count ? (uint64_t)taken : run.count;
     run.rep_iterations = block->rep ? (uint64_t)second : 0;
@@ -210,7 +212,7 @@ void record_reader_count(struct record_reader *reader, int ledger_fd,
     count_threads(&solution, ledger_fd);
     count_units_and_stops(&solution);
     for (size_t i = 0; i < reader->blocks.count; i++)
-        count_block(&solution, reader->blocks.items[i], solution.blocks[i], whole);
+        count_block(&solution, i, whole);
     free(solution.counters);
     free(solution.blocks);
 }

@@ -10,7 +10,7 @@
 /* Time counts for more than size: a short program's whole count takes a few milliseconds. */
 enum {
     COMPRESSION_LEVEL = -1,
-    SMALLEST_COMPRESSED = 32 * 1024
+    SMALLEST_COMPRESSED = 512 * 1024
 };
 
 /* A stretch of the body: `size` bytes of either the profile's own memory or the writer's. */

@@ -124,11 +124,11 @@ void *record_append(enum entry_kind kind, size_t size)
     size = align_up(size, 8);
     if (size > RECORD_LOG_SIZE - log_size)
         give_up("the record of counts is full; please report this");
-    /* One call is cheaper than the faults of these pages. */
+    /* One call is cheaper than the faults of these pages. Reading maps many at once, writable. */
     if (log_size + size > populated) {
         uint32_t more = populated < MIB(1) / 4 ? 8 * PAGE_BYTES : 32 * PAGE_BYTES;
 
-        sys(madvise, (uint8_t *)record + populated, more, MADV_POPULATE_WRITE);
+        sys(madvise, (uint8_t *)record + populated, more, MADV_POPULATE_READ);
         populated += more;
     }
     *entry = (struct entry){.kind = (uint8_t)kind, .size = size & 0xffffff};
