@@ -13,6 +13,9 @@ set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS
 set(CPACK_PRE_BUILD_SCRIPTS ${CMAKE_CURRENT_LIST_DIR}/debian_layout.cmake)
 
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+# So that others' packages can depend on libtare. CPack then runs ldconfig too.
+set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
+set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
 # These are loaded at run time, where dpkg-shlibdeps cannot see them.
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "libmicrohttpd12, libpfm4")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "bash-completion, libc6-dbg")

@@ -65,6 +65,8 @@ class Installed(support.TestCase):
         names = set(re.findall(r"(?:^|, )([\w.+-]+)", depends))
         self.assertLessEqual({"libc6", "libzstd1", "libmicrohttpd12", "libpfm4"}, names)
         self.succeed("dpkg-query", "--status", *names)
+        self.assertIn("libtare 0 tare (>=", self.succeed("dpkg-deb", "--info", package, "shlibs"))
+        self.assertIn("ldconfig", self.succeed("dpkg-deb", "--info", package, "postinst"))
         self.succeed("dpkg-deb", "--extract", package, "unpacked")
         self.assertIn("MIT", (self.dir / "unpacked/usr/share/doc/tare/copyright").read_text())
         self.check_tree(self.dir / "unpacked" / "usr")
