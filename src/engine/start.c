@@ -22,6 +22,7 @@
 #define INITIAL_FLAGS 0x202U
 #define LARGEST_STACK MIB(128)
 #define LIBRARY_ROOM MIB(1024)
+#define VDSO_ROOM (16 * PAGE_BYTES)
 #define MOVABLE_BREAK UINT64_C(0x555555560000)
 
 /* What the kernel left on the stack. */
@@ -180,8 +181,9 @@ static uint64_t load_program(struct launch *launch, const struct handover *hando
     uint64_t environment_end = (uint64_t)launch->envp[launch->envc];
     /* Loaders sort objects by address, so the kernel's order gives the native count. Both places
      * are close to the code cache, so that RIP-relative operands still reach. */
+    uint64_t highest = larger((uint64_t)_end, *auxiliary(launch, AT_SYSINFO_EHDR) + VDSO_ROOM);
     uint64_t above_vdso =
-        pinned & PIN_LAYOUT ? layout_loader_address() : align_up((uint64_t)_end, HUGE_PAGE_BYTES);
+        pinned & PIN_LAYOUT ? layout_loader_address() : align_up(highest, HUGE_PAGE_BYTES);
     uint64_t below_libraries = (uint64_t)cache.start - LIBRARY_ROOM;
     struct elf_image loader = {0};
     struct elf_image program;

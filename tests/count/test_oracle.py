@@ -3,14 +3,27 @@ import exact
 import support
 
 
+def in_strlen(counted):
+    return sum(function["instructions"] for function in counted.report["functions"]
+               if function["name"].startswith("__strlen"))
+
+
 class Oracle(exact.TestCase):
+    def count_both_ways(self, command, mode):
+        """glibc measures the platform's name, which the kernel puts at a random address. One time
+        in a hundred that is near a page's end, and strlen really takes another path."""
+        for _ in range(4):
+            oracle = self.count_like_native(command, "--step", engine=mode)
+            counted = self.count(command, engine=mode)
+            if in_strlen(counted) == in_strlen(oracle):
+                break
+        return counted, oracle
+
     def compare(self, program, *arguments, modes=support.ENGINE_MODES):
         """Each mode has its own oracle run, since the environment's size moves the counts."""
         for mode in modes:
             with self.subTest(engine=mode):
-                command = [program, *arguments]
-                oracle = self.count_like_native(command, "--step", engine=mode)
-                counted = self.count(command, engine=mode)
+                counted, oracle = self.count_both_ways([program, *arguments], mode)
                 self.assertEqual(counted.stdout, oracle.stdout)
                 self.assert_same_counts(counted, oracle)
 
@@ -20,6 +33,12 @@ class Oracle(exact.TestCase):
     def test_static_pie(self):
         self.compare(support.build("ordinary.c", "-static-pie"), "recursion",
                      modes=["baseline,cache=262144,hot=1"])
+
+    def test_modules_keep_the_kernels_order(self):
+        """glibc sorts them by address, wherever the kernel happens to put the vDSO."""
+        command = [support.build("ordinary.c", "-static-pie"), "recursion"]
+        runs = [self.count(command) for _ in range(40)]
+        self.assertEqual(len({run.total() - in_strlen(run) for run in runs}), 1)
 
     def test_musl(self):
         self.compare(support.build("ordinary.c", "-static", compiler="musl-gcc"), "sorting")
