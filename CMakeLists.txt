@@ -46,7 +46,7 @@ if(TARE_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=address,undefined)
 endif()
-set(TARE_LAYERS base arch wire x86 counters regions profile symbols memory collect explain render cli)
+set(TARE_LAYERS base wire x86 arm64 arch counters regions profile symbols memory collect explain render cli)
 add_layers(${TARE_LAYERS})
 
 install(FILES LICENSE THIRD-PARTY.md DESTINATION ${CMAKE_INSTALL_DOCDIR})

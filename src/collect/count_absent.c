@@ -1,4 +1,4 @@
-/* Built in place of the translator and the stepper, on processors that have neither. */
+/* Built in place of the translator, on processors that have none. */
 #include "collect/count.h"
 #include "collect/launch.h"
 
@@ -7,12 +7,6 @@ bool count_translated(const struct count_options *options, struct profile *profi
 {
     (void)options, (void)profile;
     error->status = LAUNCH_OWN_FAILURE;
-    return fail(error, "exact counts need an x86-64 processor; use tare stat for the hardware's "
-                       "counts, and tare sample for functions");
-}
-
-bool count_stepped(const struct count_options *options, struct profile *profile,
-                   struct error *error)
-{
-    return count_translated(options, profile, error);
+    return fail(error, "the translator needs an x86-64 processor; use tare count --step for exact "
+                       "counts, slowly, or tare stat for the hardware's");
 }

@@ -10,7 +10,6 @@
 void step_sites_init(struct step_sites *sites, struct count_builder *builder)
 {
     *sites = (struct step_sites){.builder = builder, .generation = 1};
-    ZydisDecoderInit(&sites->decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
 }
 
 static void hand_over(const void *node, VISIT visit, void *builder)
@@ -37,40 +36,27 @@ static int compare_sites(const void *left, const void *right)
         return a->run.address < b->run.address ? -1 : 1;
     if (a->run.mapping != b->run.mapping)
         return a->run.mapping < b->run.mapping ? -1 : 1;
-    return memcmp(a->code, b->code, sizeof a->code);
-}
-
-static void describe_branch(struct step_sites *sites, struct step_space *space,
-                            struct count_run *run, const ZydisDecodedOperand *operand)
-{
-    uint64_t next = run->address + run->size;
-
-    if (operand->type == ZYDIS_OPERAND_TYPE_IMMEDIATE) {
-        run->target = next + operand->imm.value.u;
-        run->target_mapping = step_space_mapping(space, sites, run->target);
-    } else if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY &&
-               operand->mem.base == ZYDIS_REGISTER_RIP) {
-        run->slot = next + (uint64_t)operand->mem.disp.value;
-    }
+    return memcmp(a->instruction.code, b->instruction.code, sizeof a->instruction.code);
 }
 
 static struct step_site *add_site(struct step_sites *sites, struct step_space *space,
-                                  const struct step_site *key, const ZydisDecodedOperand *operands)
+                                  const struct step_site *key)
 {
     struct step_site *site = xcalloc(1, sizeof *site);
-    struct x86_cost cost = x86_cost(&key->instruction, operands);
+    const struct step_instruction *instruction = &site->instruction;
 
     *site = *key;
-    site->rep = cost.rep;
-    site->run.code = site->code;
-    site->run.size = key->instruction.length;
+    site->run.code = instruction->code;
+    site->run.size = instruction->size;
     site->run.instructions = 1;
-    site->run.loads = cost.load;
-    site->run.stores = cost.store;
-    site->run.ending = cost.ending;
-    site->run.target_mapping = COUNT_NO_MAPPING;
-    if (cost.ending != ENDS_FALLING && cost.ending != ENDS_RETURN)
-        describe_branch(sites, space, &site->run, &operands[0]);
+    site->run.loads = instruction->load;
+    site->run.stores = instruction->store;
+    site->run.ending = instruction->ending;
+    site->run.slot = instruction->slot;
+    site->run.target = instruction->target;
+    site->run.target_mapping = instruction->target
+                                   ? step_space_mapping(space, sites, instruction->target)
+                                   : COUNT_NO_MAPPING;
     if (!tsearch(site, &sites->tree, compare_sites))
         abort();
     return site;
@@ -79,18 +65,14 @@ static struct step_site *add_site(struct step_sites *sites, struct step_space *s
 struct step_site *step_site_at(struct step_sites *sites, struct step_space *space, uint64_t address)
 {
     struct step_site key = {.run.address = address};
-    ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
-    ssize_t size = pread(space->memory_fd, key.code, sizeof key.code, (off_t)address);
 
     key.run.mapping = step_space_mapping(space, sites, address);
-    if (size <= 0 || key.run.mapping == COUNT_NO_MAPPING ||
-        ZYAN_FAILED(ZydisDecoderDecodeFull(&sites->decoder, key.code, (size_t)size,
-                                           &key.instruction, operands)))
+    if (key.run.mapping == COUNT_NO_MAPPING ||
+        !step_decode(space->memory_fd, address, &key.instruction))
         return NULL;
-    memset(key.code + key.instruction.length, 0, sizeof key.code - key.instruction.length);
 
     struct step_site **found = tfind(&key, &sites->tree, compare_sites);
-    return found ? *found : add_site(sites, space, &key, operands);
+    return found ? *found : add_site(sites, space, &key);
 }
 
 void step_site_read_slot(struct step_sites *sites, struct step_space *space, struct step_site *site)

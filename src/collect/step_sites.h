@@ -5,14 +5,12 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
+#include "arch/step.h"
 #include "collect/code_map.h"
-#include "x86/instruction.h"
 
 struct step_site {
     struct count_run run; /* of one instruction */
-    uint8_t code[ZYDIS_MAX_INSTRUCTION_LENGTH];
-    ZydisDecodedInstruction instruction;
-    bool rep;
+    struct step_instruction instruction;
 };
 
 /* One thread's view of its memory. */
@@ -25,9 +23,9 @@ struct step_space {
 
 struct step_sites {
     struct count_builder *builder;
-    ZydisDecoder decoder;
     void *tree;
     uint64_t generation; /* add one when any process may have changed its mappings */
+    bool uncertain;      /* some step_outcome was */
 };
 
 void step_sites_init(struct step_sites *sites, struct count_builder *builder);

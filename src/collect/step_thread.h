@@ -2,8 +2,6 @@
 #ifndef TARE_COLLECT_STEP_THREAD_H
 #define TARE_COLLECT_STEP_THREAD_H
 
-#include <sys/user.h>
-
 #include "base/error.h"
 #include "collect/step_sites.h"
 
@@ -15,8 +13,9 @@ struct step_thread {
     struct step_space space;
     uint64_t instructions;
 
-    struct user_regs_struct registers; /* at the last stop */
-    struct step_site *site;            /* the instruction that it was resumed at, or NULL */
+    struct step_cpu *cpu;
+    struct step_position position; /* at the last stop */
+    struct step_site *site;        /* the instruction that it was resumed at, or NULL */
     bool stepping, in_system_call;
     bool restarting;     /* a system call is to be run again, which natively it would not be */
     bool mask_unknown;   /* its signal mask may have changed */
@@ -29,7 +28,8 @@ struct step_thread {
  * none, or -1 if it did something that cannot be counted. */
 int step_thread_stopped(struct step_thread *thread, int wait_status, struct error *error);
 
-void step_thread_resume(struct step_thread *thread, int signal_number);
+/* Returns NULL, or else what the thread does that cannot be stepped; then it is still stopped. */
+const char *step_thread_resume(struct step_thread *thread, int signal_number);
 
 /* Lets a stopped thread run on natively. */
 void step_thread_detach(struct step_thread *thread, int signal_number);

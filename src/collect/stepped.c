@@ -2,6 +2,7 @@
  * the processor itself runs every instruction where it lies, so this is the oracle. */
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -27,6 +28,7 @@ struct stepper {
     int wait_status;
     bool ended;     /* the program has; whatever outlives it is let go */
     bool left_some; /* something did outlive it */
+    bool let_go;    /* a thread could not be stepped */
     bool failed;
 };
 
@@ -51,6 +53,7 @@ static struct step_thread *add_thread(struct stepper *stepper, pid_t tid)
              tid, strerror(errno));
         stepper->failed = true;
     }
+    thread->cpu = step_cpu_new(tid, thread->space.memory_fd);
     return thread;
 }
 
@@ -65,6 +68,7 @@ static void remove_thread(struct stepper *stepper, pid_t tid)
     *link = thread->next;
     count_builder_add_thread(stepper->sites.builder, thread->space.pid, tid, thread->instructions);
     step_space_close(&thread->space);
+    free(thread->cpu);
     free(thread);
 }
 
@@ -110,6 +114,22 @@ static void stay_stopped(const struct stepper *stepper, pid_t tid, int signal_nu
         launch_mirror_stop(signal_number);
 }
 
+/* A thread that would go round for ever if it were stepped is let go instead. */
+static void resume(struct stepper *stepper, struct step_thread *thread, int signal_number)
+{
+    const char *obstacle = step_thread_resume(thread, signal_number);
+
+    if (!obstacle)
+        return;
+    profile_warn(stepper->profile,
+                 "--step cannot follow %s, so thread %d ran on uncounted from %#" PRIx64
+                 "; use tare stat, or build with -march=armv8.1-a",
+                 obstacle, thread->space.tid, thread->position.address);
+    stepper->let_go = true;
+    step_thread_detach(thread, 0);
+    remove_thread(stepper, thread->space.tid);
+}
+
 static void handle_stop(struct stepper *stepper, pid_t tid, int status)
 {
     int event = status >> 16;
@@ -135,7 +155,7 @@ static void handle_stop(struct stepper *stepper, pid_t tid, int status)
         remove_thread(stepper, tid);
         stepper->left_some = true;
     } else {
-        step_thread_resume(thread, signal_number);
+        resume(stepper, thread, signal_number);
     }
 }
 
@@ -252,6 +272,10 @@ bool count_stepped(const struct count_options *options, struct profile *profile,
     if (stepper.left_some)
         profile_warn(profile, "some processes outlived the command, and are counted only until "
                               "it ended");
+    if (stepper.sites.uncertain)
+        profile_warn(profile, "threads raced between an exclusive load and its store, so the "
+                              "counts of that loop may be off by a few instructions");
+    profile->partial |= stepper.let_go;
     if (!counted && !error->status)
         error->status = LAUNCH_OWN_FAILURE;
     return counted;

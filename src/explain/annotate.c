@@ -1,5 +1,6 @@
 #include "explain/annotate.h"
 
+#include "arm64/describe.h"
 #include "base/map.h"
 #include "base/nearest.h"
 #include "base/sort.h"
@@ -7,20 +8,28 @@
 #include "profile/ranking.h"
 #include "symbols/stem.h"
 
+static const char *code_text(struct arena *arena, const struct profile *profile,
+                             struct x86_code code)
+{
+    if (profile_is_arm64(profile) && code.size == ARM64_SIZE)
+        return arena_strdup(arena, arm64_describe(arm64_word(code.bytes), code.address).text);
+    return arena_strdup(arena, x86_disassemble(code).text);
+}
+
 static const char *instruction_text(struct arena *arena, const struct profile *profile,
                                     const struct listed_instruction *instruction, uint64_t address,
                                     const struct map *entries)
 {
     if (!instruction->code)
         return "(code that was not kept)";
-    struct x86_text text =
-        x86_disassemble((struct x86_code){instruction->code, instruction->outline.length, address});
+    const char *text = code_text(
+        arena, profile, (struct x86_code){instruction->code, instruction->outline.length, address});
     uint64_t target = instruction->outline.target;
     const uint64_t *callee =
         instruction->outline.has_target && target != MAP_NO_KEY ? map_get(entries, target) : NULL;
     if (!callee)
-        return arena_strdup(arena, text.text);
-    return arena_printf(arena, "%s <%s>", text.text, profile->functions.items[*callee].name);
+        return text;
+    return arena_printf(arena, "%s <%s>", text, profile->functions.items[*callee].name);
 }
 
 /* Fills in the lines in order, and maps each one's key to its index. */

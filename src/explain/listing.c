@@ -1,6 +1,14 @@
 #include "explain/listing.h"
 
+#include "arm64/describe.h"
+#include "base/map.h"
 #include "base/sort.h"
+
+bool profile_is_arm64(const struct profile *profile)
+{
+    const char *architecture = profile_fact(profile, "architecture");
+    return architecture && strcmp(architecture, "aarch64") == 0;
+}
 
 bool profile_has_code(const struct profile *profile)
 {
@@ -54,19 +62,38 @@ struct lister {
     const struct profile_module *module;
     uint64_t entry;
     size_t sorted; /* how many instructions come from parts */
+    bool arm64;
+    uint32_t page_registers;
 };
+
+static struct x86_outline outline_of(struct lister *lister, struct x86_code code)
+{
+    if (!lister->arm64)
+        return x86_outline(code, lister->module->fixed_start, lister->module->fixed_end);
+    if (code.size < ARM64_SIZE)
+        return (struct x86_outline){.hash = code.bytes[0], .length = 1};
+    uint32_t word = arm64_word(code.bytes);
+    struct arm64_instruction instruction = arm64_decode(word);
+    word = arm64_without_addresses(word, &lister->page_registers);
+    return (struct x86_outline){.hash = hash_bytes(&word, sizeof word, 0),
+                                .target = code.address + (uint64_t)instruction.distance,
+                                .mnemonic = (uint16_t)arm64_bits(word, 31, 22),
+                                .length = ARM64_SIZE,
+                                .has_target = instruction.distance_bits,
+                                .is_call = instruction.ending == ENDS_CALL,
+                                .is_padding = word == ARM64_NOP};
+}
 
 static struct listed_instruction *append(struct lister *lister, uint64_t address, uint32_t code,
                                          uint32_t size)
 {
     const struct profile_module *module = lister->module;
     struct x86_code bytes = {module->code.items + code, size, address};
-    array_push(lister->list,
-               (struct listed_instruction){
-                   .offset = address - lister->entry,
-                   .code = bytes.bytes,
-                   .outline = x86_outline(bytes, module->fixed_start, module->fixed_end),
-               });
+    array_push(lister->list, (struct listed_instruction){
+                                 .offset = address - lister->entry,
+                                 .code = bytes.bytes,
+                                 .outline = outline_of(lister, bytes),
+                             });
     return array_last(lister->list);
 }
 
@@ -140,7 +167,8 @@ void listing_fill(listing *list, const struct code_index *index, uint32_t functi
 {
     const struct profile_function *stored = &index->profile->functions.items[function];
     const struct profile_module *module = &index->profile->modules.items[stored->module];
-    struct lister lister = {list, module, stored->address, 0};
+    struct lister lister = {list, module, stored->address,
+                            .arm64 = profile_is_arm64(index->profile)};
     slice_array parts = slices_of(&index->parts, function);
     slice_array runs = slices_of(&index->runs, function);
     list->count = 0;

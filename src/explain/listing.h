@@ -21,6 +21,7 @@ struct code_index {
 
 /* Whether it has counts for each instruction, as only exact counting gives. */
 bool profile_has_code(const struct profile *profile);
+bool profile_is_arm64(const struct profile *profile);
 
 /* For every function, or only for one if `only` is not PROFILE_NONE. */
 struct code_index code_index_make(const struct profile *profile, uint32_t only);

@@ -1,6 +1,7 @@
-/* Names x86-64 PLT stubs after the relocation of the slot that each jumps through. */
+/* Names PLT stubs after the relocation of the slot that each jumps through. */
 #include <string.h>
 
+#include "arm64/instruction.h"
 #include "base/map.h"
 #include "symbols/elf_layout.h"
 
@@ -10,23 +11,30 @@ struct slots {
     struct map chosen;    /* from such a function to its best STT_GNU_IFUNC symbol */
 };
 
+/* A processor's relocation types, and how to find its stubs in a section's code. */
+struct plt_format {
+    uint32_t relative, resolved, jump_slot, data_slot;
+    void (*add_stubs)(piece_array *pieces, const uint8_t *code, const Elf64_Shdr *section,
+                      const struct slots *slots);
+};
+
 static void read_relocations(struct slots *slots, const struct image *image, Elf_Scn *section,
-                             const Elf64_Shdr *header)
+                             const Elf64_Shdr *header, const struct plt_format *format)
 {
     struct symbol_table table = image_symbols(image, elf_getscn(image->elf, header->sh_link));
     size_t count;
     const Elf64_Rela *relocations = image_table(section, sizeof *relocations, &count);
     /* Linkers put the relative ones first, and a large library has a great many. */
-    while (count-- && ELF64_R_TYPE(relocations[count].r_info) != R_X86_64_RELATIVE) {
+    while (count-- && ELF64_R_TYPE(relocations[count].r_info) != format->relative) {
         const Elf64_Rela *relocation = &relocations[count];
         uint64_t type = ELF64_R_TYPE(relocation->r_info);
         uint64_t symbol = ELF64_R_SYM(relocation->r_info);
         if (relocation->r_offset == MAP_NO_KEY || (uint64_t)relocation->r_addend == MAP_NO_KEY)
             continue;
-        if (type == R_X86_64_IRELATIVE) {
+        if (type == format->resolved) {
             *map_put(&slots->resolvers, relocation->r_offset) = (uint64_t)relocation->r_addend;
             map_put(&slots->chosen, (uint64_t)relocation->r_addend);
-        } else if ((type == R_X86_64_JUMP_SLOT || type == R_X86_64_GLOB_DAT) &&
+        } else if ((type == format->jump_slot || type == format->data_slot) &&
                    symbol < table.count) {
             *map_put(&slots->names, relocation->r_offset) =
                 (uintptr_t)symbol_name(&table, &table.symbols[symbol]);
@@ -68,27 +76,63 @@ static uint64_t stub_slot(const uint8_t *code, uint64_t size, uint64_t address)
     return address + at + JUMP_SIZE + (uint64_t)(int64_t)displacement;
 }
 
-static void add_stubs(piece_array *pieces, const struct image *image, const Elf64_Shdr *section,
-                      const struct slots *slots)
+static void add_stub(piece_array *pieces, uint64_t start, uint64_t end, uint64_t slot,
+                     const struct slots *slots)
+{
+    const uint64_t *name = slot == MAP_NO_KEY ? NULL : map_get(&slots->names, slot);
+    array_push(pieces, (struct piece){start, end, start, name ? (const char *)*name : NULL,
+                                      .kind = PIECE_STUB});
+}
+
+static void add_x86_stubs(piece_array *pieces, const uint8_t *code, const Elf64_Shdr *section,
+                          const struct slots *slots)
+{
+    /* Short stubs are a jump and a two-byte nop; sh_entsize is often 0. */
+    uint64_t size =
+        memcmp(code, "\xff\x25", 2) == 0 && memcmp(code + 6, "\x66\x90", 2) == 0 ? 8 : 16;
+    for (uint64_t offset = 0; offset + size <= section->sh_size; offset += size) {
+        uint64_t start = section->sh_addr + offset;
+        uint64_t slot = stub_slot(code + offset, size, start);
+        if (slot)
+            add_stub(pieces, start, start + size, slot, slots);
+    }
+}
+
+/* A stub may begin with `bti c`. The jump that follows `stp x16, x30` is the loader's own. */
+static void add_arm64_stubs(piece_array *pieces, const uint8_t *code, const Elf64_Shdr *section,
+                            const struct slots *slots)
+{
+    const uint32_t landing = 0xd503245f, saving = 0xa9bf7bf0;
+    for (uint64_t offset = 0; offset < section->sh_size; offset += ARM64_SIZE) {
+        uint64_t at = section->sh_addr + offset, slot;
+        size_t size = arm64_slot_jump(code + offset, section->sh_size - offset, at, &slot);
+        uint32_t before = offset ? arm64_word(code + offset - ARM64_SIZE) : 0;
+        if (size && before != saving)
+            add_stub(pieces, before == landing ? at - ARM64_SIZE : at, at + size, slot, slots);
+    }
+}
+
+static const struct plt_format *format_of(const struct image *image)
+{
+    static const struct plt_format x86 = {R_X86_64_RELATIVE, R_X86_64_IRELATIVE, R_X86_64_JUMP_SLOT,
+                                          R_X86_64_GLOB_DAT, add_x86_stubs};
+    static const struct plt_format arm64 = {R_AARCH64_RELATIVE, R_AARCH64_IRELATIVE,
+                                            R_AARCH64_JUMP_SLOT, R_AARCH64_GLOB_DAT,
+                                            add_arm64_stubs};
+    unsigned machine = elf64_getehdr(image->elf)->e_machine;
+    return machine == EM_X86_64 ? &x86 : machine == EM_AARCH64 ? &arm64 : NULL;
+}
+
+static void add_section(piece_array *pieces, const struct image *image, const Elf64_Shdr *section,
+                        const struct slots *slots)
 {
     const uint8_t *code = image_bytes(image, section->sh_addr, section->sh_size);
     if (!code || section->sh_size < 8)
         return;
-    /* Short stubs are a jump and a two-byte nop; sh_entsize is often 0. */
-    uint64_t size =
-        memcmp(code, "\xff\x25", 2) == 0 && memcmp(code + 6, "\x66\x90", 2) == 0 ? 8 : 16;
     /* Underneath the stubs: the code that hands a first call to the loader. */
     array_push(pieces, (struct piece){section->sh_addr, section->sh_addr + section->sh_size,
                                       section->sh_addr, "[plt]", .kind = PIECE_LABEL});
-    for (uint64_t offset = 0; offset + size <= section->sh_size; offset += size) {
-        uint64_t start = section->sh_addr + offset;
-        uint64_t slot = stub_slot(code + offset, size, start);
-        if (!slot)
-            continue;
-        const uint64_t *name = map_get(&slots->names, slot);
-        array_push(pieces, (struct piece){start, start + size, start,
-                                          name ? (const char *)*name : NULL, .kind = PIECE_STUB});
-    }
+    format_of(image)->add_stubs(pieces, code, section, slots);
 }
 
 static bool is_plt(const char *name)
@@ -99,19 +143,20 @@ static bool is_plt(const char *name)
 
 void plt_pieces(piece_array *pieces, const struct image *image, const struct symbol_table *table)
 {
-    if (elf64_getehdr(image->elf)->e_machine != EM_X86_64)
+    const struct plt_format *format = format_of(image);
+    if (!format)
         return;
     struct slots slots = {0};
     for (Elf_Scn *section = NULL; (section = elf_nextscn(image->elf, section));) {
         const Elf64_Shdr *header = elf64_getshdr(section);
         if (header && header->sh_type == SHT_RELA && (header->sh_flags & SHF_ALLOC))
-            read_relocations(&slots, image, section, header);
+            read_relocations(&slots, image, section, header, format);
     }
     name_resolved_slots(&slots, table);
     for (Elf_Scn *section = NULL; (section = elf_nextscn(image->elf, section));) {
         const Elf64_Shdr *header = elf64_getshdr(section);
         if (header && is_plt(image_section_name(image, header)))
-            add_stubs(pieces, image, header, &slots);
+            add_section(pieces, image, header, &slots);
     }
     map_free(&slots.names);
     map_free(&slots.resolvers);

@@ -57,13 +57,21 @@ static uint64_t code_section_end(const struct image *image, const Elf64_Sym *sym
     return section->sh_addr + section->sh_size;
 }
 
-static bool names_code(const struct image *image, const Elf64_Sym *symbol)
+/* On arm64, $x and $d mark where code and data begin. */
+static bool is_marker(const char *name)
+{
+    return name[0] == '$' && (name[1] == 'x' || name[1] == 'd') && (!name[2] || name[2] == '.');
+}
+
+static bool names_code(const struct image *image, const struct symbol_table *table,
+                       const Elf64_Sym *symbol)
 {
     unsigned type = ELF64_ST_TYPE(symbol->st_info);
     if (symbol->st_shndx == SHN_UNDEF || !symbol->st_name)
         return false;
     return type == STT_FUNC || type == STT_GNU_IFUNC ||
-           (type == STT_NOTYPE && code_section_end(image, symbol));
+           (type == STT_NOTYPE && code_section_end(image, symbol) &&
+            !is_marker(symbol_name(table, symbol)));
 }
 
 static void find_candidates(candidate_array *candidates, const struct image *image,
@@ -75,7 +83,7 @@ static void find_candidates(candidate_array *candidates, const struct image *ima
         const Elf64_Sym *symbol = &table->symbols[i];
         if (ELF64_ST_TYPE(symbol->st_info) == STT_FILE)
             file = *symbol_name(table, symbol) ? i : 0;
-        if (!names_code(image, symbol))
+        if (!names_code(image, table, symbol))
             continue;
         /* Linkers make hidden functions local too, and list them under any file. */
         bool is_static = ELF64_ST_BIND(symbol->st_info) == STB_LOCAL &&

@@ -41,9 +41,14 @@ static inline void check(bool holds, const char *text, int line)
 
 /* Two instructions, whatever the compiler. */
 long leaf(long value);
+#ifdef __x86_64__
+#define ADD_ONE "lea 1(%rdi), %rax"
+#else
+#define ADD_ONE "add x0, x0, 1"
+#endif
 __asm__(".pushsection .text\n"
         ".globl leaf\n.type leaf, @function\n"
-        "leaf: .cfi_startproc\nlea 1(%rdi), %rax\nret\n.cfi_endproc\n"
+        "leaf: .cfi_startproc\n" ADD_ONE "\nret\n.cfi_endproc\n"
         ".size leaf, . - leaf\n.popsection");
 
 COUNTED static long call_leaf(long times)
@@ -70,10 +75,12 @@ static inline void handle(int number, void (*handler)(int, siginfo_t *, void *),
     CHECK(sigaction(number, &action, NULL) == 0);
 }
 
+#ifdef __x86_64__
 static inline greg_t *registers_in(void *context)
 {
     return ((ucontext_t *)context)->uc_mcontext.gregs;
 }
+#endif
 
 /* Sends SIGALRM at this interval; 0 stops it. */
 static inline void tick_every(long microseconds)
@@ -123,6 +130,11 @@ struct test_case {
 
 /* clang-format off */
 #define CASE(function) {#function, function}
+#ifdef __x86_64__
+#define X86_CASE CASE
+#else
+#define X86_CASE(function) {"", abort}
+#endif
 /* clang-format on */
 
 #define MAIN(...)                                                                                  \

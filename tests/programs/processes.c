@@ -76,6 +76,7 @@ static void with_vfork(void)
     printf("%ld, status %d\n", shared, reap(pid));
 }
 
+#ifdef __x86_64__
 /* As Go starts a command: the child runs on its parent's stack. */
 static void clone_with_null_stack(void)
 {
@@ -92,6 +93,7 @@ static void clone_with_null_stack(void)
     }
     printf("%ld, status %d\n", shared, reap((pid_t)result));
 }
+#endif
 
 static int exit_with_9(void *times)
 {
@@ -197,6 +199,6 @@ static void leave_daemon(void)
 }
 
 MAIN(CASE(child), CASE(whole_family), CASE(many_children), CASE(with_vfork),
-     CASE(clone_with_null_stack), CASE(clone_with_own_stack), CASE(clone3_falls_back), CASE(spawn),
-     CASE(failed_exec), CASE(exec_from_thread), CASE(exec_by_descriptor), CASE(killed_child),
-     CASE(leave_daemon))
+     X86_CASE(clone_with_null_stack), CASE(clone_with_own_stack), CASE(clone3_falls_back),
+     CASE(spawn), CASE(failed_exec), CASE(exec_from_thread), CASE(exec_by_descriptor),
+     CASE(killed_child), CASE(leave_daemon))

@@ -23,6 +23,7 @@ static void leaf_under_timer(void)
     fprintf(stderr, "ticks %d\n", signals);
 }
 
+#ifdef __x86_64__
 /* Loops until a handler moves it on, and returns the passes that it made. The carry flag is set
  * throughout, and the red zone holds a value; the result is -1 if either is lost. */
 long spin(void);
@@ -79,6 +80,7 @@ static void long_jump(void)
     }
     printf("%d\n", signals);
 }
+#endif
 
 static void print_state(const char *when)
 {
@@ -229,7 +231,11 @@ static void breakpoints(void)
 {
     handle(SIGTRAP, count_signal, 0);
     for (long i = size_or(3000); i > 0; i--)
+#ifdef __x86_64__
         __asm__ volatile("int3");
+#else
+        raise(SIGTRAP);
+#endif
     printf("%d\n", signals);
 }
 
@@ -247,6 +253,6 @@ static void bad_arguments(void)
     CHECK(signal(SIGKILL, SIG_IGN) == SIG_ERR && errno == EINVAL);
 }
 
-MAIN(CASE(leaf_under_timer), CASE(tight_loop), CASE(long_jump), CASE(masks), CASE(queued),
+MAIN(CASE(leaf_under_timer), X86_CASE(tight_loop), X86_CASE(long_jump), CASE(masks), CASE(queued),
      CASE(interrupted_calls), CASE(signal_before_blocking), CASE(alternate_stack),
      CASE(breakpoints), CASE(bad_arguments))

@@ -13,7 +13,9 @@ TOOLS = ["qemu-system-aarch64", "aarch64-linux-gnu-gcc", "cpio", "apt-get", "cma
 # With -icount, time is instructions, so a run is the same however busy the host is.
 QEMU = ("qemu-system-aarch64 -M virt -cpu neoverse-n1 -smp 1 -m 512 -icount shift=0,sleep=off "
         "-nic none -display none -monitor none -serial stdio -no-reboot").split()
+# Without page-table isolation, which either option brings in, single-stepping is faster.
 KERNEL_OPTIONS = ("console=ttyAMA0 quiet loglevel=0 panic=-1 cryptomgr.notests "
+                  "mitigations=off nokaslr "
                   "sysctl.kernel.perf_event_paranoid=2 sysctl.kernel.perf_user_access=1")
 INIT = """#!/bin/busybox sh
 /bin/busybox --install -s /bin

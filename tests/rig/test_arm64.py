@@ -4,6 +4,7 @@ import unittest
 
 import debian
 import machine
+import stepping
 import support
 
 PROGRAMS = sorted(path.stem for path in (support.ROOT / "tests" / "pmu").glob("*.c"))
@@ -17,7 +18,7 @@ COUNT = "tare count -- true"
 SKIPPED = 77
 
 
-class Arm64(unittest.TestCase):
+class Arm64(stepping.Tests, unittest.TestCase):
     @classmethod
     def setUpClass(cls):
         support.need(*machine.TOOLS)
@@ -32,6 +33,8 @@ class Arm64(unittest.TestCase):
         jobs = [(user, command) for user in USERS
                 for command in [*(f"pmu_{name}" for name in PROGRAMS), CALIBRATE]]
         jobs += [("nobody", command) for command in (ON_CYCLES, BY_PTRACE, UNDISTURBED, COUNT)]
+        programs += stepping.programs()
+        jobs += [("nobody", command) for command in stepping.JOBS]
         cls.outcomes = machine.run(sysroot, programs, jobs)
 
     def json(self, user, command):
@@ -71,4 +74,5 @@ class Arm64(unittest.TestCase):
     def test_count_points_elsewhere(self):
         outcome = self.outcomes["nobody", COUNT]
         self.assertEqual(outcome.status, 125)
+        self.assertIn("--step", outcome.output)
         self.assertIn("tare stat", outcome.output)

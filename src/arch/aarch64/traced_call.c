@@ -1,10 +1,8 @@
 #include "arch/traced_call.h"
 
-#include <elf.h>
 #include <string.h>
-#include <sys/ptrace.h>
-#include <sys/uio.h>
-#include <sys/user.h>
+
+#include "arch/aarch64/registers.h"
 
 #define SVC_SIZE 4
 #define NUMBER_REGISTER 8
@@ -12,16 +10,11 @@
 /* The result overwrites the first argument. */
 const bool traced_calls_need_stops = true;
 
-static bool transfer(enum __ptrace_request request, pid_t tid, struct user_regs_struct *registers)
-{
-    return ptrace(request, tid, NT_PRSTATUS, &(struct iovec){registers, sizeof *registers}) == 0;
-}
-
 bool traced_call_get(pid_t tid, struct traced_call *call, uint64_t *address)
 {
     struct user_regs_struct now = {0};
 
-    *address = transfer(PTRACE_GETREGSET, tid, &now) ? now.pc : 0;
+    *address = registers_get(tid, NT_PRSTATUS, &now, sizeof now) ? now.pc : 0;
     call->result = (int64_t)now.regs[0];
     if (*address && *address == call->return_address - SVC_SIZE) {
         call->result = 0; /* the kernel has already set up its restart */
@@ -34,13 +27,13 @@ static void set_registers(pid_t tid, const struct traced_call *call, uint64_t x0
 {
     struct user_regs_struct registers;
 
-    if (!transfer(PTRACE_GETREGSET, tid, &registers))
+    if (!registers_get(tid, NT_PRSTATUS, &registers, sizeof registers))
         return;
     memcpy(registers.regs, call->arguments, sizeof call->arguments);
     registers.regs[0] = x0;
     registers.regs[NUMBER_REGISTER] = call->number;
     registers.pc = pc;
-    transfer(PTRACE_SETREGSET, tid, &registers);
+    registers_set(tid, NT_PRSTATUS, &registers, sizeof registers);
 }
 
 void traced_call_make(pid_t tid, const struct traced_call *call)
