@@ -25,6 +25,7 @@ struct stepper {
     struct profile *profile;
     struct error *error;
     pid_t program;
+    pid_t last_turn; /* see await_event */
     int wait_status;
     bool ended;     /* the program has; whatever outlives it is let go */
     bool left_some; /* something did outlive it */
@@ -170,11 +171,25 @@ static void handle_end(struct stepper *stepper, pid_t tid, int status)
         ptrace(PTRACE_INTERRUPT, thread->space.tid, 0, 0);
 }
 
+/* The kernel reports the newest thread first. On a single processor that one has always stopped
+ * again by then, and if it spins, whoever it waits for would never run. So threads take turns. */
+static pid_t await_event(struct stepper *stepper, int *status)
+{
+    if (stepper->threads && stepper->threads->next) {
+        const struct step_thread *last = find_thread(stepper, stepper->last_turn);
+
+        stepper->last_turn = (last && last->next ? last->next : stepper->threads)->space.tid;
+        if (waitpid(stepper->last_turn, status, __WALL | WNOHANG) > 0)
+            return stepper->last_turn;
+    }
+    return waitpid(-1, status, __WALL);
+}
+
 static void follow(struct stepper *stepper)
 {
     while (!stepper->failed && (!stepper->ended || stepper->threads)) {
         int status;
-        pid_t tid = waitpid(-1, &status, __WALL);
+        pid_t tid = await_event(stepper, &status);
 
         if (tid > 0 && WIFSTOPPED(status))
             handle_stop(stepper, tid, status);

@@ -24,7 +24,7 @@ BY_HAND = {
 }
 # The emulator makes a few thousand steps a second, and libc alone takes 12,000 to start.
 QUICK = ("by_hand", "through_plt", "/bin/processes whole_family 20", "signals interrupted_calls",
-         "exclusives racing 40", "exclusives store_between")
+         "exclusives racing 20", "exclusives store_between")
 SLOW = ("guarded", "/bin/processes spawn", "/bin/processes exec_from_thread", "signals masks",
         "signals breakpoints 5", "exclusives faulting")
 ANNOTATE = "tare count --step -- by_hand 2>errors && tare report --annotate tail"
@@ -111,9 +111,10 @@ class Tests:
         self.assertEqual(self.stepped("signals breakpoints 5")[1]["count_signal"]["calls"], 5)
 
     def test_step_keeps_exclusives_atomic(self):
-        _, functions = self.stepped("exclusives racing 40")
+        _, functions = self.stepped("exclusives racing 20")
         for name in ("add_one", "add_by_swapping", "add_under_lock"):
-            self.assertEqual(functions[name]["calls"], 3 * 40)
+            self.assertEqual(functions[name]["calls"], 3 * 20)
+        self.assertGreater(functions["add_by_swapping"]["instructions"], 3 * 20 * 8, "no race")
 
     @support.slow
     def test_step_lets_an_exclusive_store_fault(self):

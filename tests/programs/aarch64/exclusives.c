@@ -1,8 +1,10 @@
 /* Exclusive loads and stores that race, fault, or cannot be stepped. */
 #include "../cases.h"
 
+#define THREADS 3
+
 static long total, guarded;
-static int lock;
+static int lock, started;
 
 /* In assembly, since on newer processors the compiler's own atomics are single instructions. */
 COUNTED static void add_one(long *cell)
@@ -30,6 +32,9 @@ COUNTED static void add_under_lock(void)
 
 static void *add_all_ways(void *unused)
 {
+    __atomic_add_fetch(&started, 1, __ATOMIC_RELAXED);
+    while (__atomic_load_n(&started, __ATOMIC_RELAXED) < THREADS)
+        continue;
     for (long left = size_or(100); left > 0; left--) {
         add_one(&total);
         add_by_swapping(&total);
@@ -40,7 +45,7 @@ static void *add_all_ways(void *unused)
 
 static void racing(void)
 {
-    pthread_t threads[3];
+    pthread_t threads[THREADS];
 
     for (size_t i = 0; i < LENGTH(threads); i++)
         threads[i] = start_thread(add_all_ways, NULL);
