@@ -54,8 +54,9 @@ and the summary goes to standard error.
 	machine with no PMU.
 
 *--step*
-	Count by single-stepping with ptrace: very slow, for checking. It cannot be
-	combined with *--stacks*, *--only* or pinning.
+	Count by single-stepping with ptrace: very slow, for checking. On arm64 it
+	is the only way to count, and has been run under emulation only. It cannot
+	be combined with *--stacks*, *--only* or pinning.
 
 # EXIT STATUS
 
