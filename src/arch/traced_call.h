@@ -21,6 +21,10 @@ extern const bool traced_calls_need_stops;
  * thread's last one. */
 bool traced_call_get(pid_t tid, struct traced_call *call, uint64_t *address);
 
+/* Whether a stopped thread will run an instruction again, as after a page fault. False where the
+ * processor does not show it. */
+bool traced_thread_retries(pid_t tid);
+
 /* Has a stopped thread make the call, or come back from it with its result. */
 void traced_call_make(pid_t tid, const struct traced_call *call);
 void traced_call_return(pid_t tid, const struct traced_call *call);

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
@@ -12,6 +13,7 @@
 #include "base/clock.h"
 #include "base/executable.h"
 #include "collect/launch.h"
+#include "collect/sample_cost.h"
 #include "collect/sample_target.h"
 #include "counters/core/group.h"
 #include "counters/core/obstacle.h"
@@ -22,6 +24,7 @@
 #define EVENT_FREQUENCY 3989
 #define PTRACE_FREQUENCY 1000
 #define MOST_FREQUENCY 100000
+#define LONGEST_TICK_SECONDS 0.01
 
 struct sampler {
     const struct sample_options *options;
@@ -114,6 +117,8 @@ static bool try_event(struct sampler *sampler, const struct sample_event *event)
     const struct event *first = &event->variants[0];
     size_t frequency = allowed_frequency(sampler);
 
+    if (sampler->options->timeline && is_clock(first))
+        sampler->store.cost_ns = cost_of_clock_sample(first->attr);
     if (!sample_by_event(&sampler->target, &sampler->store, event, frequency))
         return false;
     if (frequency < sampler->options->frequency)
@@ -163,10 +168,21 @@ static bool try_ptrace(struct sampler *sampler)
                     "would lose under ptrace; sample a plain copy, made with cp",
                     sampler->target.path);
     }
+    if (sampler->options->timeline)
+        sampler->store.cost_ns = cost_of_ptrace_sample();
     sampler->profile->sampling.event = "ptrace";
     sampler->profile->sampling.measures_time = true;
     return sample_by_ptrace(&sampler->target, &sampler->store,
                             frequency ? frequency : PTRACE_FREQUENCY, sampler->error);
+}
+
+/* Its time is still worth having. target_close waits for its end. */
+static bool run_unsampled(struct sampler *sampler)
+{
+    sampler->options->timeline->is_refused = true;
+    sampler->profile->sampling.event = "nothing";
+    target_release(&sampler->target);
+    return true;
 }
 
 static bool try_each_way(struct sampler *sampler)
@@ -186,9 +202,22 @@ static bool try_each_way(struct sampler *sampler)
     struct error of_ptrace = *sampler->error;
     if (of_ptrace.status)
         return false;
+    if (sampler->options->timeline)
+        return run_unsampled(sampler);
     explain_refusal(sampler, &event, cause);
     struct error of_clock = *sampler->error;
     return fail(sampler->error, "%s. And %s", of_clock.message, of_ptrace.message);
+}
+
+/* The kernel splits CPU time by where its few ticks fell, so the samples' own time is the better
+ * figure within that chance. Beyond it they are wrong: a stop comes soonest at a call's end. */
+static double within_chance_of_ticks(double sampled, double user, double system)
+{
+    double margin =
+        2 * sqrt(LONGEST_TICK_SECONDS *
+                 (user * system / (user + system + LONGEST_TICK_SECONDS) + LONGEST_TICK_SECONDS));
+
+    return MAX(user - margin, MIN(sampled, user + margin));
 }
 
 static void add_totals(struct profile *profile, const struct sample_target *target)
@@ -199,14 +228,17 @@ static void add_totals(struct profile *profile, const struct sample_target *targ
 
     if (strcmp(sampling->event, "cpu-clock") == 0)
         sampling->seconds = (double)sampling->weight / NS_PER_SECOND;
+    else if (strcmp(sampling->event, "ptrace") == 0 && sampling->weight)
+        sampling->seconds =
+            within_chance_of_ticks((double)sampling->weight / NS_PER_SECOND, user, system);
     else if (sampling->measures_time)
         sampling->seconds = seconds_in_user_mode(target);
     profile_set_total(
         profile, "seconds",
         figure_real((double)(target->end_ns - target->start_ns) / NS_PER_SECOND, SOURCE_CLOCK));
-    profile_set_total(profile, "cpu_seconds", figure_real(user + system, SOURCE_KERNEL));
-    profile_set_total(profile, "user_seconds", figure_real(user, SOURCE_KERNEL));
-    profile_set_total(profile, "system_seconds", figure_real(system, SOURCE_KERNEL));
+    profile_set_total(profile, "cpu_seconds", figure_real(user + system, SOURCE_CLOCK));
+    profile_set_total(profile, "user_seconds", figure_real(user, SOURCE_CLOCK));
+    profile_set_total(profile, "system_seconds", figure_real(system, SOURCE_CLOCK));
     profile_set_total(profile, "samples", figure_count(sampling->samples, SOURCE_SAMPLED));
     profile_set_fact(profile, "sampled_on", sampling->event);
 }
@@ -251,5 +283,7 @@ bool sample_program(const struct sample_options *options, struct profile *profil
         return false;
     }
     add_totals(profile, &sampler.target);
+    if (options->timeline)
+        options->timeline->start_ns = sampler.target.start_ns;
     return true;
 }

@@ -18,8 +18,11 @@ struct timed_sample {
 /* Samples in order of time. A long run's are thinned evenly, so that memory stays bounded. */
 typedef struct {
     ARRAY(struct timed_sample);
-    uint64_t taken;    /* with those that were thinned out */
-    unsigned halvings; /* about one sample in 2 to this power is kept */
+    uint64_t taken;        /* with those that were thinned out */
+    uint64_t start_ns;     /* of the program, on the monotonic clock */
+    _Atomic int processor; /* where it ran lately; another thread may read this meanwhile */
+    bool is_refused;       /* every way to sample was, and the program ran without */
+    unsigned halvings;     /* about one sample in 2 to this power is kept */
 } sample_timeline;
 
 void timeline_add(sample_timeline *timeline, struct timed_sample sample);
@@ -32,7 +35,8 @@ struct sample_options {
     /* If set, called in the child just before exec: to redirect its streams, for instance. */
     void (*before_exec)(void *context);
     void *context;
-    sample_timeline *timeline; /* if set, gets the samples too; the caller frees it */
+    /* If set, gets the samples too, and the caller frees it. Time then leaves out their cost. */
+    sample_timeline *timeline;
 };
 
 /* Samples user mode in the command, its threads and its children. Takes a profile with no modules

@@ -16,7 +16,8 @@
 /* Early reads are close together, to get at the files of short programs before they are deleted. */
 #define FIRST_WAIT_NS 2000000
 #define LONGEST_WAIT_NS 100000000
-#define WRITING_TIME_NS 1000000 /* from a record's time until it is in its ring */
+#define LONGEST_TIMELINE_WAIT_NS 10000000 /* its processor should be a recent one */
+#define WRITING_TIME_NS 1000000           /* from a record's time until it is in its ring */
 
 struct listener {
     struct sample_target *target;
@@ -39,7 +40,7 @@ static int open_event(struct perf_event_attr attributes, size_t frequency, bool 
 }
 
 /* The first event on a processor gets the ring, and the others write into that. */
-static bool connect_event(struct listener *listener, int fd, size_t rings_before)
+static bool connect_event(struct listener *listener, int fd, int cpu, size_t rings_before)
 {
     struct ring ring;
 
@@ -50,6 +51,7 @@ static bool connect_event(struct listener *listener, int fd, size_t rings_before
         errno = ENOMEM;
         return false;
     }
+    ring.processor = cpu;
     array_push(&listener->rings, ring);
     array_push(&listener->waits, (struct pollfd){fd, .events = POLLIN});
     return true;
@@ -67,7 +69,7 @@ static bool listen_on(struct listener *listener, const struct sample_event *even
         for (size_t i = 0; fd < 0 && i < event->count; i++)
             fd = open_event(event->variants[i].attr, frequency, !listener->target->attached, *tid,
                             cpu);
-        if (fd >= 0 && connect_event(listener, fd, rings_before))
+        if (fd >= 0 && connect_event(listener, fd, cpu, rings_before))
             continue;
         listener->cause = fd < 0 ? -fd : errno;
         if (fd >= 0 || fd == -EMFILE || fd == -ENFILE)
@@ -94,8 +96,17 @@ static bool open_events(struct listener *listener, const struct sample_event *ev
 
 static void read_rings(struct listener *listener, struct sample_store *store, uint64_t until)
 {
-    array_each (ring, &listener->rings)
+    size_t most = 0;
+
+    array_each (ring, &listener->rings) {
+        size_t before = listener->queue.records.count;
+
         ring_read(ring, &listener->queue);
+        if (listener->queue.records.count - before > most) {
+            most = listener->queue.records.count - before;
+            store_note_processor(store, ring->processor);
+        }
+    }
     ring_queue_flush(&listener->queue, store, listener->target->start_ns, until);
 }
 
@@ -107,7 +118,7 @@ static void follow(struct listener *listener, struct sample_store *store)
         store_read_process(store, target->pid);
     target_release(target);
     for (long wait_ns = FIRST_WAIT_NS; !target_has_ended(target);
-         wait_ns = MIN(2 * wait_ns, LONGEST_WAIT_NS)) {
+         wait_ns = MIN(2 * wait_ns, store->timeline ? LONGEST_TIMELINE_WAIT_NS : LONGEST_WAIT_NS)) {
         ppoll(listener->waits.items, listener->waits.count, &(struct timespec){.tv_nsec = wait_ns},
               &target->waiting_mask);
         array_each (wait, &listener->waits)

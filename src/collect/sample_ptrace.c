@@ -25,7 +25,8 @@ struct thread {
     pid_t pid, tid;
     bool interrupted; /* and not yet stopped for it */
     bool job_stopped; /* its next EINTR is one that it would get natively */
-    uint64_t map_read_ns;
+    bool faulting;    /* it had page faults between the last two ticks */
+    uint64_t faults, cpu_ns, map_read_ns;
     struct traced_call call;
     struct mend mend;
 };
@@ -76,7 +77,8 @@ static void follow_exec(struct tracer *tracer, pid_t pid)
     tracer->running_program = true;
 }
 
-static void take_sample(struct tracer *tracer, struct thread *thread, uint64_t address)
+static void take_sample(struct tracer *tracer, struct thread *thread, uint64_t address,
+                        uint64_t weight)
 {
     struct code_map *map = store_map(tracer->store, thread->pid);
     uint64_t now = monotonic_ns();
@@ -86,21 +88,36 @@ static void take_sample(struct tracer *tracer, struct thread *thread, uint64_t a
         thread->map_read_ns = now;
     }
     store_sample(tracer->store, thread->pid, address,
-                 (struct timed_sample){now - tracer->target->start_ns, .weight = 1});
+                 (struct timed_sample){now - tracer->target->start_ns, .weight = weight});
 }
 
-/* A thread that was in a system call was using no user time, so it gives no sample. */
+/* The CPU time since the thread's last sample. Ticks are uneven, and a long call swallows many. */
+static uint64_t time_to_account(const struct tracer *tracer, struct thread *thread)
+{
+    uint64_t before = thread->cpu_ns;
+
+    thread->cpu_ns = thread_cpu_ns(thread->pid, thread->tid);
+    return before && thread->cpu_ns > before ? thread->cpu_ns - before : tracer->period_ns;
+}
+
+/* A thread that was in a system call or a page fault was using no user time, so it gives no sample.
+ */
 static void sample_or_mend(struct tracer *tracer, struct thread *thread, bool may_sample)
 {
+    bool is_due = thread->interrupted && !tracer->leaving;
     uint64_t address;
 
     thread->interrupted = false;
     if (thread->mend.active)
         return;
-    if (traced_call_get(thread->tid, &thread->call, &address))
+    bool in_call = traced_call_get(thread->tid, &thread->call, &address);
+    uint64_t weight = is_due ? time_to_account(tracer, thread) : 0;
+
+    if (in_call)
         mend_begin(&thread->mend, thread->tid, &thread->call);
-    else if (address && may_sample && !tracer->leaving)
-        take_sample(tracer, thread, address);
+    else if (address && may_sample && is_due &&
+             !(thread->faulting && traced_thread_retries(thread->tid)))
+        take_sample(tracer, thread, address, weight);
 }
 
 static void handle_call_stop(struct tracer *tracer, struct thread *thread)
@@ -206,9 +223,15 @@ static void handle_news(struct tracer *tracer, uint64_t until_ns)
 static void interrupt_running(struct tracer *tracer)
 {
     array_each (thread, &tracer->threads) {
-        if (thread->interrupted || thread->mend.active ||
-            thread_state(thread->pid, thread->tid) != 'R')
+        if (thread->interrupted || thread->mend.active)
             continue;
+        struct thread_status status = thread_status(thread->pid, thread->tid);
+
+        if (status.state != 'R')
+            continue;
+        store_note_processor(tracer->store, status.processor);
+        thread->faulting = status.faults != thread->faults;
+        thread->faults = status.faults;
         thread->job_stopped = false;
         thread->interrupted = ptrace(PTRACE_INTERRUPT, thread->tid, 0, 0) == 0;
     }
@@ -226,7 +249,7 @@ static bool is_settled(const struct tracer *tracer)
 {
     array_each (thread, &tracer->threads)
         if ((thread->interrupted || mend_needs_tracer(&thread->mend)) &&
-            !strchr("ZX", thread_state(thread->pid, thread->tid)))
+            !strchr("ZX", thread_status(thread->pid, thread->tid).state))
             return false;
     return true;
 }

@@ -63,7 +63,7 @@ bool ring_map(struct ring *ring, int fd)
         void *memory = mmap(NULL, page + size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 
         if (memory != MAP_FAILED) {
-            *ring = (struct ring){fd, memory, size};
+            *ring = (struct ring){fd, memory, .size = size};
             return true;
         }
     }

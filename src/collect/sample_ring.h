@@ -10,6 +10,7 @@ struct ring {
     int fd;
     struct perf_event_mmap_page *page;
     size_t size; /* of the records' part */
+    int processor;
 };
 
 struct ring_record {

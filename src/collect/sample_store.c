@@ -3,6 +3,7 @@
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "base/sort.h"
@@ -87,6 +88,7 @@ void timeline_add(sample_timeline *timeline, struct timed_sample sample)
 void store_sample(struct sample_store *store, pid_t pid, uint64_t address,
                   struct timed_sample sample)
 {
+    sample.weight -= MIN(store->cost_ns, sample.weight / 2);
     sample.site = site_at(store, pid, address);
     struct profile_site *site = &store->profile->sampling.sites.items[sample.site];
     site->samples++;
@@ -94,6 +96,12 @@ void store_sample(struct sample_store *store, pid_t pid, uint64_t address,
     store->squared_weights += (double)sample.weight * (double)sample.weight;
     if (store->timeline)
         timeline_add(store->timeline, sample);
+}
+
+void store_note_processor(struct sample_store *store, int processor)
+{
+    if (store->timeline)
+        store->timeline->processor = processor;
 }
 
 struct site_order {

@@ -15,6 +15,7 @@ struct sample_store {
     struct map map_numbers;  /* from a process id to an index plus 1 */
     struct map site_numbers; /* from a mapping and an address to an index plus 1 */
     double squared_weights;
+    uint64_t cost_ns; /* of one sample, to take off its weight */
 };
 
 /* The process's map, empty if it is new. The pointer is good until the next call. */
@@ -28,6 +29,8 @@ void store_read_process(struct sample_store *store, pid_t pid);
 /* The sample's `site` is ignored. */
 void store_sample(struct sample_store *store, pid_t pid, uint64_t address,
                   struct timed_sample sample);
+
+void store_note_processor(struct sample_store *store, int processor);
 
 /* Names the functions, fills in the profile's sites, and frees the store. */
 void store_finish(struct sample_store *store);

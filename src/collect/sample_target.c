@@ -29,12 +29,36 @@ static const char *read_stat(const char *path, char *text, size_t size)
     return name_end && name_end[1] ? name_end + 2 : "";
 }
 
-char thread_state(pid_t pid, pid_t tid)
+struct thread_status thread_status(pid_t pid, pid_t tid)
+{
+    enum {
+        STATE = 3,
+        MINOR_FAULTS = 10,
+        MAJOR_FAULTS = 12,
+        PROCESSOR = 39
+    };
+    char path[64], text[1024];
+
+    snprintf(path, sizeof path, "/proc/%d/task/%d/stat", pid, tid);
+    const char *field = read_stat(path, text, sizeof text);
+    struct thread_status status = {.state = *field};
+    for (int number = STATE + 1; number <= PROCESSOR && (field = strchr(field, ' ')); number++) {
+        field++;
+        if (number == MINOR_FAULTS || number == MAJOR_FAULTS)
+            status.faults += strtoull(field, NULL, 10);
+        else if (number == PROCESSOR)
+            status.processor = (int)strtol(field, NULL, 10);
+    }
+    return status;
+}
+
+uint64_t thread_cpu_ns(pid_t pid, pid_t tid)
 {
     char path[64], text[128];
 
-    snprintf(path, sizeof path, "/proc/%d/task/%d/stat", pid, tid);
-    return *read_stat(path, text, sizeof text);
+    snprintf(path, sizeof path, "/proc/%d/task/%d/schedstat", pid, tid);
+    read_stat(path, text, sizeof text);
+    return strtoull(text, NULL, 10);
 }
 
 /* Returns whether the process still runs. Its first thread may end before the others. */

@@ -44,8 +44,16 @@ void target_describe(struct profile *profile, pid_t pid);
 
 /* Free with array_free. */
 tid_array target_threads(const struct sample_target *target);
-/* The state's letter, as ps shows it, or 0 if the thread is gone. */
-char thread_state(pid_t pid, pid_t tid);
+
+struct thread_status {
+    char state; /* the letter that ps shows, or 0 if the thread is gone */
+    uint64_t faults;
+    int processor;
+};
+
+struct thread_status thread_status(pid_t pid, pid_t tid);
+/* Exact while the thread is stopped. 0 if the kernel does not say. */
+uint64_t thread_cpu_ns(pid_t pid, pid_t tid);
 
 /* An event as each kind of core knows it. */
 struct sample_event {

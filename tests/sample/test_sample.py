@@ -47,6 +47,11 @@ class ByPtrace(support.TestCase):
                 self.assertAlmostEqual(share["value"], 0.75, delta=0.05 + share["high"] - share["low"])
                 self.assertGreater(heavy["seconds"], light["seconds"])
 
+    def test_page_faults_are_not_user_time(self):
+        report = self.sample("-F", 2000, "--", support.build("sampled.c"), "faults")
+        ticks = 2000 * report["totals"]["cpu_seconds"]["value"]
+        self.assertLess(report["totals"]["samples"]["value"], 0.6 * ticks)
+
     def test_no_system_call_is_spoilt(self):
         self.sample("-F", 20000, "--", support.build("undisturbed.c"))
 

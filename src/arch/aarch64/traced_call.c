@@ -23,6 +23,12 @@ bool traced_call_get(pid_t tid, struct traced_call *call, uint64_t *address)
     return *address && *address == call->return_address;
 }
 
+bool traced_thread_retries(pid_t tid)
+{
+    (void)tid;
+    return false;
+}
+
 static void set_registers(pid_t tid, const struct traced_call *call, uint64_t x0, uint64_t pc)
 {
     struct user_regs_struct registers;

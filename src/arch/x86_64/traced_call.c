@@ -24,6 +24,14 @@ bool traced_call_get(pid_t tid, struct traced_call *call, uint64_t *address)
     return (int64_t)now.orig_rax >= 0;
 }
 
+bool traced_thread_retries(pid_t tid)
+{
+    const uint64_t resume_flag = 1U << 16;
+    struct user_regs_struct now;
+
+    return ptrace(PTRACE_GETREGS, tid, 0, &now) == 0 && (now.eflags & resume_flag);
+}
+
 static void set_registers(pid_t tid, const struct traced_call *call, uint64_t rax, uint64_t rip)
 {
     struct user_regs_struct registers;
