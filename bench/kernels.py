@@ -12,7 +12,8 @@ from bench.programs import Command
 MIB = 2**20
 SOURCES = {
     "stall": ["chase", "sum", "gather", "matmul_naive", "compute", "mixed", "hidden"],
-    "stall_more": ["fill", "copy", "triad", "update", "hash", "branchy", "chains"],
+    "stall_more": ["fill", "copy", "triad", "update", "hash", "branchy", "chains", "stride",
+                   "scatter", "divide", "stencil"],
 }
 SIMULATING_CACHEGRIND = ["valgrind", "-q", "--tool=cachegrind", "--cache-sim=yes",
                          "--cachegrind-out-file=cachegrind.out"]

@@ -31,14 +31,11 @@ class Case:
         return abs(estimate - min(max(estimate, self.least), self.most))
 
 
-def truths(kernel: Kernel, size: int, ops: int) -> list[float]:
-    """Three of them, each from the best of three interleaved runs."""
-    found = []
-    for _ in range(3):
-        pairs = [(kernel.seconds(FITS_IN_L1, ops), kernel.seconds(size, ops)) for _ in range(3)]
-        small, large = min(pair[0] for pair in pairs), min(pair[1] for pair in pairs)
-        found.append(100 * max(0, 1 - small / large))
-    return found
+def truth(kernel: Kernel, size: int, ops: int) -> float:
+    """From the best of three interleaved runs."""
+    pairs = [(kernel.seconds(FITS_IN_L1, ops), kernel.seconds(size, ops)) for _ in range(3)]
+    small, large = min(pair[0] for pair in pairs), min(pair[1] for pair in pairs)
+    return 100 * max(0, 1 - small / large)
 
 
 def fixed_cost_estimate(bench: Bench, kernel: Kernel, size: int, ops: int) -> float:
@@ -62,9 +59,10 @@ def fixed_cost_estimate(bench: Bench, kernel: Kernel, size: int, ops: int) -> fl
 
 def measure_case(bench: Bench, kernel: Kernel, size: int) -> Case:
     ops = int(TRIAL_OPS * KERNEL_SECONDS / kernel.seconds(size, TRIAL_OPS))
-    truth = truths(kernel, size, ops)
+    truths = [truth(kernel, size, ops) for _ in range(2)]
     stall = kernel.report(bench, size, ops)["memory_stall"]
-    return Case(f"{kernel.name} {size // MIB} MiB", min(truth), max(truth), 100 * stall["value"],
+    truths.append(truth(kernel, size, ops))
+    return Case(f"{kernel.name} {size // MIB} MiB", min(truths), max(truths), 100 * stall["value"],
                 100 * stall["low"], 100 * stall["high"],
                 fixed_cost_estimate(bench, kernel, size, ops))
 

@@ -109,13 +109,54 @@ KERNEL(chains)
     return a ^ b ^ c ^ d;
 }
 
+/* One op reads a word from every seventeenth line, as a walk down a column does. */
+KERNEL(stride)
+{
+    uint64_t sum = 0;
+
+    for (uint64_t i = 0; i < ops; i++)
+        sum += words[i * 17 * 8 & (count - 1)];
+    return sum;
+}
+
+/* One op stores a random word. */
+KERNEL(scatter)
+{
+    for (uint64_t i = 0; i < ops; i++)
+        words[scramble(i) & (count - 1)] = i;
+    return words[0];
+}
+
+/* One op divides by a random word, in a chain that the next address does not wait for. */
+KERNEL(divide)
+{
+    double x = 1;
+
+    for (uint64_t i = 0; i < ops; i++)
+        x = x / (double)(int64_t)(words[scramble(i) & (count - 1)] | 1) + 1;
+    return (uint64_t)x;
+}
+
+/* One op averages three neighbours into the other half. */
+KERNEL(stencil)
+{
+    for (uint64_t i = 0; i < ops; i += ROW) {
+        uint64_t *from = words + (i & (count / 2 - 1)), *to = from + count / 2;
+
+        for (uint64_t k = 1; k + 1 < ROW; k++)
+            to[k] = (from[k - 1] + from[k] + from[k + 1]) / 3;
+    }
+    return words[count - 2];
+}
+
 static const struct kernel {
     const char *name;
     uint64_t (*run)(uint64_t *words, uint64_t count, uint64_t ops);
 } kernels[] = {
-    {"fill", kernel_fill},     {"copy", kernel_copy}, {"triad", kernel_triad},
-    {"update", kernel_update}, {"hash", kernel_hash}, {"branchy", kernel_branchy},
-    {"chains", kernel_chains}, {NULL, NULL},
+    {"fill", kernel_fill},     {"copy", kernel_copy},       {"triad", kernel_triad},
+    {"update", kernel_update}, {"hash", kernel_hash},       {"branchy", kernel_branchy},
+    {"chains", kernel_chains}, {"stride", kernel_stride},   {"scatter", kernel_scatter},
+    {"divide", kernel_divide}, {"stencil", kernel_stencil}, {NULL, NULL},
 };
 
 static double seconds_on(clockid_t clock)

@@ -1,72 +1,20 @@
 #include "collect/memory_model.h"
 
-#include <math.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "base/statistics.h"
 #include "collect/count.h"
 #include "collect/launch.h"
 #include "collect/memory_model_join.h"
 #include "collect/memory_model_misses.h"
 #include "collect/repeat.h"
 
-#define CHAIN_LENGTH 65536
-#define NOP_ROUNDS 4096
-#define PACE_TRIALS 200
-
 /* /proc/stat moves in hundredths of a second, so it says nothing about a shorter run. */
 #define SHORTEST_JUDGED_SECONDS 0.2
 #define BUSY_SHARE 0.25
-
-/* An addition takes one cycle on every processor, so a chain of them times the clock. */
-static double time_cycle(void)
-{
-    uint64_t start = monotonic_ns(), sum = start;
-
-#pragma GCC unroll 16
-    for (int link = 0; link < CHAIN_LENGTH; link++) {
-        sum += start;
-        __asm__ volatile("" : "+r"(sum));
-    }
-    return (double)(monotonic_ns() - start) / NS_PER_SECOND / CHAIN_LENGTH;
-}
-
-/* With the loop's own instructions, a round takes 64 slots. */
-static double time_slot(void)
-{
-    uint64_t start = monotonic_ns();
-
-    for (int round = 0; round < NOP_ROUNDS; round++)
-        __asm__ volatile(".rept 63\nnop\n.endr");
-    return (double)(monotonic_ns() - start) / NS_PER_SECOND / (64 * NOP_ROUNDS);
-}
-
-/* A busy sibling thread, which a virtual machine cannot see, halves the slots that a program gets.
- * It comes and goes, so trials are made both before the native run and after it. */
-struct pace {
-    double cycles[2 * PACE_TRIALS], slots[2 * PACE_TRIALS];
-    size_t count;
-};
-
-static void try_pace(struct pace *pace)
-{
-    for (int trial = 0; trial < PACE_TRIALS; trial++, pace->count++) {
-        pace->cycles[pace->count] = time_cycle();
-        pace->slots[pace->count] = time_slot();
-    }
-}
-
-static void note_pace(struct pace *pace, struct memory_evidence *evidence)
-{
-    struct spread slots = spread_of(pace->slots, pace->count);
-
-    evidence->cycle_seconds = spread_of(pace->cycles, pace->count).median;
-    evidence->slot_seconds = sqrt(slots.min * slots.median);
-}
 
 /* The CPU time that the whole machine has used, or had stolen, less tare's own. */
 static double machine_seconds(void)
@@ -104,20 +52,19 @@ static bool run_natively(char *const *command, struct profile *native,
                          struct memory_evidence *evidence, struct error *error)
 {
     struct sample_options options = {.command = command, .timeline = &evidence->timeline};
-    struct pace pace = {0};
-
-    try_pace(&pace);
+    struct pacer pacer;
     double before = machine_seconds();
     uint64_t start = monotonic_ns();
 
-    if (!sample_program(&options, native, error))
+    pacer_start(&pacer, &evidence->timeline, &evidence->paces);
+    bool sampled = sample_program(&options, native, error);
+    pacer_stop(&pacer);
+    if (!sampled)
         return false;
     double elapsed = (double)(monotonic_ns() - start) / NS_PER_SECOND;
     double others = machine_seconds() - before - total_of(native, "cpu_seconds");
     double share = others / elapsed / (double)sysconf(_SC_NPROCESSORS_ONLN);
 
-    try_pace(&pace);
-    note_pace(&pace, evidence);
     evidence->seconds = total_of(native, "seconds");
     evidence->user_seconds = native->sampling.seconds;
     if (evidence->seconds >= SHORTEST_JUDGED_SECONDS && share > BUSY_SHARE)
@@ -178,4 +125,5 @@ void memory_evidence_free(struct memory_evidence *evidence)
 {
     array_free(&evidence->misses);
     array_free(&evidence->timeline);
+    array_free(&evidence->paces);
 }

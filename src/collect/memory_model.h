@@ -3,7 +3,7 @@
 #ifndef TARE_COLLECT_MEMORY_MODEL_H
 #define TARE_COLLECT_MEMORY_MODEL_H
 
-#include "collect/sample.h"
+#include "collect/memory_pace.h"
 #include "memory/cache_model.h"
 
 /* What a program really gets here, as `tare peak` measures it. */
@@ -33,9 +33,8 @@ struct memory_evidence {
     ARRAY(struct miss_site) misses; /* sorted by module, then address */
     sample_timeline timeline;       /* a site is PROFILE_NONE if the second run never got there */
     double seconds, user_seconds;   /* of the native run */
-    double cycle_seconds;           /* one cycle of the processor */
-    double slot_seconds;            /* the least that it needs to start an instruction */
-    uint64_t footprint_bytes;       /* the pages that were touched, summed over processes */
+    pace_array paces;
+    uint64_t footprint_bytes; /* the pages that were touched, summed over processes */
 };
 
 /* Runs the command twice with the same standard input, and shows the first run's output. Takes a

@@ -121,7 +121,8 @@ static double discordant_seconds(const struct profile *profile,
         instructions += (double)function->instructions;
         too_slow += seconds > work * LONGEST_INSTRUCTION_SECONDS ? seconds : 0;
     }
-    double shortest = instructions * evidence->cycle_seconds / MOST_INSTRUCTIONS_PER_CYCLE;
+    double shortest =
+        instructions / evidence->paces.items[0].cycles_per_second / MOST_INSTRUCTIONS_PER_CYCLE;
     return too_slow + (shortest > evidence->user_seconds ? shortest - evidence->user_seconds : 0);
 }
 
@@ -153,7 +154,7 @@ void memory_join_runs(const struct profile *native, struct profile *profile,
     array_each (warning, &native->warnings)
         profile_warn(profile, "%s", *warning);
     move_samples(native, profile, &evidence->timeline);
-    if (evidence->modelled)
+    if (evidence->modelled && !evidence->timeline.is_refused)
         compare_work(native, profile, evidence);
     array_each (site, &evidence->misses)
         site->function = function_that_ran(&profile->modules.items[site->module], site->address);

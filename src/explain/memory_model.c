@@ -19,9 +19,19 @@ struct memory_machine memory_machine_of(const struct peak *peak)
     return machine;
 }
 
-static struct memory_cost cost_of(const struct stall_cost *cost)
+static struct figure fraction_of(const struct stall_cost *cost,
+                                 const struct memory_evidence *evidence)
 {
-    return (struct memory_cost){stall_fraction(cost), cost->stalled, cost->read_bytes,
+    if (evidence->timeline.is_refused)
+        return figure_missing("samples need perf_event_open or ptrace, and both are refused; allow "
+                              "one (docker run --cap-add SYS_PTRACE)");
+    return stall_fraction(cost);
+}
+
+static struct memory_cost cost_of(const struct stall_cost *cost,
+                                  const struct memory_evidence *evidence)
+{
+    return (struct memory_cost){fraction_of(cost, evidence), cost->stalled, cost->read_bytes,
                                 cost->write_bytes};
 }
 
@@ -37,7 +47,7 @@ double memory_from_model(struct profile *profile, const struct memory_evidence *
     struct stall_estimate estimate = {0};
     stall_estimate(profile, evidence, &estimate);
     const struct stall_cost *total = &estimate.total;
-    profile_set_total(profile, "memory_stall", stall_fraction(total));
+    profile_set_total(profile, "memory_stall", fraction_of(total, evidence));
     profile_set_total(profile, "memory_read_bytes", figure_count(total->read_bytes, SOURCE_MODEL));
     profile_set_total(profile, "memory_write_bytes",
                       figure_count(total->write_bytes, SOURCE_MODEL));
@@ -48,11 +58,11 @@ double memory_from_model(struct profile *profile, const struct memory_evidence *
     struct memory_use *use = &profile->memory;
     use->modelled = true;
     array_each (function, &estimate.functions)
-        array_push(&use->functions, cost_of(function));
+        array_push(&use->functions, cost_of(function, evidence));
     array_each (line, &estimate.lines)
         if (line->file)
             array_push(&use->lines, (struct memory_line){line->function, line->line, line->file,
-                                                         cost_of(&line->cost)});
+                                                         cost_of(&line->cost, evidence)});
     array_each (span, &estimate.intervals)
         array_push(&use->intervals,
                    (struct memory_interval){span->start, span->end, stall_fraction(&span->cost),

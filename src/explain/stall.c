@@ -28,6 +28,7 @@ struct estimator {
     struct code_index index;
     member_array misses, sites; /* by function */
     struct stall_cost *site_costs;
+    struct pace *paces;            /* by function */
     struct cache_counts generated; /* the misses of code that has no samples to go with them */
     struct map line_numbers;       /* in the current function; to an index plus 1 */
     listing list;
@@ -169,7 +170,8 @@ static void weigh_function(struct estimator *estimator, uint32_t function)
         if (step != PROFILE_NONE)
             code->items[step].sampled += seconds_of(sampling, site->weight);
     }
-    stall_weigh(code, estimator->evidence, &estimator->estimate->functions.items[function]);
+    stall_weigh(code, &estimator->evidence->machine, estimator->paces[function],
+                &estimator->estimate->functions.items[function]);
     share_among_lines(estimator, function);
 }
 
@@ -288,6 +290,7 @@ void stall_estimate(const struct profile *profile, const struct memory_evidence 
 
     *estimate = (struct stall_estimate){0};
     estimator.site_costs = xcalloc(profile->sampling.sites.count + 1, sizeof *estimator.site_costs);
+    estimator.paces = stall_paces_of_functions(profile, evidence);
     for (uint32_t i = 0; i < evidence->misses.count; i++)
         array_push(&estimator.misses, (struct member){evidence->misses.items[i].function, i});
     for (uint32_t i = 0; i < profile->sampling.sites.count; i++)
@@ -310,6 +313,7 @@ void stall_estimate(const struct profile *profile, const struct memory_evidence 
     array_free(&estimator.list);
     array_free(&estimator.code);
     free(estimator.site_costs);
+    free(estimator.paces);
 }
 
 void stall_estimate_free(struct stall_estimate *estimate)
@@ -317,6 +321,11 @@ void stall_estimate_free(struct stall_estimate *estimate)
     array_free(&estimate->functions);
     array_free(&estimate->lines);
     array_free(&estimate->intervals);
+}
+
+static double together(double error, double independent_error)
+{
+    return sqrt(error * error + independent_error * independent_error);
 }
 
 /* The bounds also allow for chance in where the samples fell. */
@@ -329,7 +338,7 @@ struct figure stall_fraction(const struct stall_cost *cost)
     struct figure figure = figure_real(value, SOURCE_MODEL);
 
     figure.range = RANGE_BOUNDS;
-    figure.low = MAX(0, MIN(value, cost->stalled_low / cost->seconds) - margin);
-    figure.high = MIN(1, MAX(value, cost->stalled_high / cost->seconds) + margin);
+    figure.low = MAX(0, value - together(value - cost->stalled_low / cost->seconds, margin));
+    figure.high = MIN(1, value + together(cost->stalled_high / cost->seconds - value, margin));
     return figure;
 }

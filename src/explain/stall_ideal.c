@@ -9,20 +9,18 @@
 #define INSTRUCTION_SLOTS (4.0 / 3)
 #define LOAD_SLOTS 2.0
 #define STORE_SLOTS 4.0
-#define FETCH_SLOTS 5.0 /* but never less than a cycle */
 #define FETCH_BYTES 64U
 #define STRING_ELEMENTS_PER_CYCLE 32.0
 #define LOAD_CYCLES 4
 #define VECTOR_LOAD_CYCLES 7
 #define WINDOW 256U
-#define REFILL_CYCLES 15 /* after a mispredicted branch */
 
 #define FRAME_SLOTS 64U
 #define SHORTEST_WALK 4096U
 
 /* Times are in cycles. */
 struct core {
-    double slot, randomness;
+    double slot, fetch, doubt;
     double issued, loaded, stored, divided, fetched, resolved, retired;
     double ready[X86_VALUES], frame[FRAME_SLOTS], window[WINDOW];
     unsigned executed;
@@ -88,14 +86,16 @@ static double execute(struct core *core, const struct stall_step *step)
 /* A taken branch starts a new fetch, and so does the next line of code. */
 static void fetch(struct core *core)
 {
-    core->issued = core->fetched =
-        MAX(core->issued, core->fetched + MAX(1, core->slot * FETCH_SLOTS));
+    core->issued = core->fetched = MAX(core->issued, core->fetched + core->fetch);
 }
 
 /* A branch that goes at random is mispredicted whenever it goes its rarer way. */
-static void predict(struct core *core, double taken_share, struct visits *visits)
+static void predict(struct core *core, const struct stall_step *step, double taken_share,
+                    struct visits *visits)
 {
-    visits->surprises += core->randomness * MIN(taken_share, 1 - taken_share);
+    double randomness = MAX(0, MIN(1, step->randomness + core->doubt));
+
+    visits->surprises += randomness * MIN(taken_share, 1 - taken_share);
     if (visits->surprises < 0.5)
         return;
     visits->surprises -= 1;
@@ -109,7 +109,7 @@ static uint32_t follow(struct core *core, const struct stall_step *step, struct 
     if (step->ending == ENDS_CONDITIONAL) {
         double share = (double)step->taken / (double)step->count;
 
-        predict(core, share, visits);
+        predict(core, step, share, visits);
         visits->owed += share;
         taken = visits->owed >= 0.5;
         visits->owed -= taken;
@@ -166,15 +166,17 @@ static uint32_t next_start(const stall_code *code, const struct visits *visits, 
 #define MOST_WALKS 64
 #define RARE 1000U
 
-double stall_ideal_cycles(const stall_code *code, double slot, double randomness)
+double stall_ideal_cycles(const stall_code *code, struct pace pace, double doubt)
 {
+    double slot = pace.cycles_per_second / pace.slots_per_second;
+    struct core core = {slot, pace.cycles_per_second / pace.fetches_per_second, .doubt = doubt};
     double cycles = 0;
     struct visits *visits = xcalloc(code->count + 1, sizeof *visits);
     uint32_t start = next_start(code, visits, 0);
     uint64_t rare = start == PROFILE_NONE ? 0 : code->items[start].count / RARE;
 
     for (int walks = 0; walks < MOST_WALKS && start != PROFILE_NONE; walks++) {
-        walk(code, start, (struct core){.slot = slot, .randomness = randomness}, visits);
+        walk(code, start, core, visits);
         start = next_start(code, visits, rare);
     }
     for (size_t i = 0; i < code->count; i++) {

@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "base/clock.h"
+#include "base/sort.h"
 #include "explain/stall_code.h"
 
 #define MOST_INTERVALS 60U
@@ -37,4 +38,37 @@ void stall_spread_over_time(const struct profile *profile, const struct memory_e
         cost->samples++;
     }
     free(weights);
+}
+
+static const struct pace *pace_at(const struct memory_evidence *evidence, uint64_t since_start)
+{
+    size_t earlier =
+        array_count_up_to(&evidence->paces, nanoseconds, evidence->timeline.start_ns + since_start);
+
+    return &evidence->paces.items[earlier ? earlier - 1 : 0];
+}
+
+struct pace *stall_paces_of_functions(const struct profile *profile,
+                                      const struct memory_evidence *evidence)
+{
+    struct pace *means = xcalloc(profile->functions.count, sizeof *means);
+    uint32_t *counts = xcalloc(profile->functions.count, sizeof *counts);
+
+    /* This stays for a function whose samples were all thinned out. */
+    for (size_t i = 0; i < profile->functions.count; i++)
+        means[i] = evidence->paces.items[evidence->paces.count / 2];
+    array_each (sample, &evidence->timeline) {
+        if (sample->site == PROFILE_NONE)
+            continue;
+        uint32_t function = profile->sampling.sites.items[sample->site].function;
+        const struct pace *pace = pace_at(evidence, sample->nanoseconds);
+        struct pace *mean = &means[function];
+        double count = ++counts[function];
+
+        mean->cycles_per_second += (pace->cycles_per_second - mean->cycles_per_second) / count;
+        mean->slots_per_second += (pace->slots_per_second - mean->slots_per_second) / count;
+        mean->fetches_per_second += (pace->fetches_per_second - mean->fetches_per_second) / count;
+    }
+    free(counts);
+    return means;
 }

@@ -8,13 +8,17 @@
 #include "explain/stall_code.h"
 
 /* How far a real core may be from the simple one: in how much it starts at once, and in latency. */
-#define SLOT_DOUBT 1.4
+#define SLOT_DOUBT 1.25
 #define CYCLE_DOUBT 1.1
 /* A latency is measured on an idle machine with random lines. Under load it grows. */
 #define LATENCY_DOUBT 2.0
 /* The most misses that a core keeps under way at once. */
 #define MOST_OVERLAP 16.0
-#define LINE_BYTES 64U
+/* The fewest lines of a page that make a stream. */
+#define STREAM_LINES 16U
+#define RANDOMNESS_DOUBT 0.5
+/* No predictor remembers more turns of a loop. */
+#define LONGEST_PATTERN 64U
 
 static bool touches_memory(const struct stall_step *step)
 {
@@ -85,19 +89,37 @@ static double streaming_share(const struct cache_counts *misses,
     return all > 0 ? MAX(0, 1 - most_seconds(&scattered, machine) / all) : 0;
 }
 
+/* The last cache is shared, and neighbours may take what the model finds there. */
+static double seconds_if_evicted(const struct cache_counts *misses,
+                                 const uint64_t streams[CACHE_LEVELS],
+                                 const struct memory_machine *machine)
+{
+    const unsigned last = CACHE_LEVELS - 1;
+    double arrived = (double)(misses->missed[last - 1] - streams[last - 1]);
+    double missed = (double)(misses->missed[last] - streams[last]);
+
+    return MAX(0, arrived - missed) *
+           MAX(0, machine->memory_seconds - machine->cache_seconds[last]);
+}
+
 /* A prefetcher hides a stream that comes from a further cache, until the stream nears that cache's
- * bandwidth. Then waiting grows as it does in a queue: with the square of the load. */
+ * bandwidth. Then waiting grows steeply, as it does in a queue. */
 static double likely_limit(const struct cache_counts *misses, const struct memory_machine *machine,
                            double seconds)
 {
-    uint64_t cached_streams[CACHE_LEVELS];
+    uint64_t cached_streams[CACHE_LEVELS], streams[CACHE_LEVELS];
 
+    /* The model sees a stream start afresh in each page, with a miss that is not in order. */
     for (unsigned level = 0; level < CACHE_LEVELS; level++)
-        cached_streams[level] = misses->in_order[level] - misses->in_order[CACHE_LEVELS - 1];
+        streams[level] = MIN(misses->missed[level],
+                             misses->in_order[level] + misses->in_order[level] / STREAM_LINES);
+    for (unsigned level = 0; level < CACHE_LEVELS; level++)
+        cached_streams[level] = streams[level] - MIN(streams[level], streams[CACHE_LEVELS - 1]);
     double serial = serial_seconds(cached_streams, machine), transfer = serial / MOST_OVERLAP;
-    double waiting = transfer < seconds ? transfer * transfer / seconds : seconds;
+    double load = transfer < seconds ? transfer / seconds : 1;
 
-    return LATENCY_DOUBT * MAX(0, most_seconds(misses, machine) - serial) + waiting;
+    return LATENCY_DOUBT * MAX(0, most_seconds(misses, machine) - serial) +
+           seconds * load * load * load + seconds_if_evicted(misses, streams, machine) / 2;
 }
 
 /* A stream often gets more of a shared last cache than the random loads that measured its size.
@@ -108,8 +130,8 @@ static struct cache_counts plausible(struct cache_counts misses,
     uint64_t *streamed = &misses.in_order[CACHE_LEVELS - 1];
     uint64_t written = MIN(misses.written, *streamed);
 
-    if (machine->thread_bytes_per_second > 0 &&
-        (double)((*streamed + written) * LINE_BYTES) > machine->thread_bytes_per_second * seconds) {
+    if (machine->thread_bytes_per_second > 0 && (double)((*streamed + written) * CACHE_LINE_BYTES) >
+                                                    machine->thread_bytes_per_second * seconds) {
         misses.missed[CACHE_LEVELS - 1] -= *streamed;
         misses.written -= written;
         *streamed = 0;
@@ -149,7 +171,8 @@ static void weigh_block(struct stall_step *first, struct stall_step *end,
     sum->surest += MAX(0, stalled - (in_block - stalled) / 2);
     sum->stalled += stalled;
     sum->streaming += stalled * streaming_share(&misses, machine);
-    sum->widest += MIN(in_block, LATENCY_DOUBT * most);
+    sum->widest +=
+        MIN(in_block, LATENCY_DOUBT * most + seconds_if_evicted(&misses, misses.in_order, machine));
 }
 
 static bool ends_block(const stall_code *code, const struct stall_step *step)
@@ -158,17 +181,39 @@ static bool ends_block(const stall_code *code, const struct stall_step *step)
            code->items[step->next].count != step->count;
 }
 
-static double beyond_ideal(const stall_code *code, const struct memory_evidence *evidence,
-                           double seconds, double slot_factor, double cycle_factor,
-                           double randomness)
+/* Counts do not show whether a branch follows a pattern, but samples do: after a misprediction the
+ * core is empty, and time gathers at the first instruction. One that misses hides the answer. */
+static double randomness_of(const stall_code *code, const struct stall_step *branch,
+                            struct pace pace)
 {
-    double slot = slot_factor * evidence->slot_seconds / evidence->cycle_seconds;
+    const uint32_t ways[] = {branch->next, branch->target};
+    uint64_t rarer = MIN(branch->taken, branch->count - branch->taken);
+    double refills = (double)rarer * REFILL_CYCLES, seen = 0;
 
-    return MAX(0, seconds - stall_ideal_cycles(code, slot, randomness) * cycle_factor *
-                                evidence->cycle_seconds);
+    if (rarer <= branch->count / LONGEST_PATTERN)
+        return 1;
+    for (size_t i = 0; i < LENGTH(ways); i++) {
+        if (ways[i] == PROFILE_NONE)
+            continue;
+        const struct stall_step *first = &code->items[ways[i]];
+        double waited = MAX(0, first->held * pace.cycles_per_second - (double)first->count / 2);
+
+        seen += first->stalled > 0 ? MIN(waited, refills / 8) : waited;
+    }
+    return MIN(1, 2 * seen / refills);
 }
 
-void stall_weigh(stall_code *code, const struct memory_evidence *evidence, struct stall_cost *cost)
+static double beyond_ideal(const stall_code *code, struct pace pace, double seconds,
+                           double slot_factor, double cycle_factor, double doubt)
+{
+    pace.slots_per_second /= slot_factor;
+    pace.fetches_per_second /= slot_factor;
+    return MAX(0, seconds - stall_ideal_cycles(code, pace, doubt) * cycle_factor /
+                                pace.cycles_per_second);
+}
+
+void stall_weigh(stall_code *code, const struct memory_machine *machine, struct pace pace,
+                 struct stall_cost *cost)
 {
     struct findings sum = {0};
     struct stall_step *first = code->items;
@@ -176,16 +221,20 @@ void stall_weigh(stall_code *code, const struct memory_evidence *evidence, struc
     find_holders(code);
     array_each (step, code) {
         if (ends_block(code, step)) {
-            weigh_block(first, step + 1, &evidence->machine, &sum);
+            weigh_block(first, step + 1, machine, &sum);
             first = step + 1;
         }
     }
     if (!(sum.widest > 0))
         return;
-    /* Counts do not show whether a branch follows a pattern, so the bounds take both extremes. */
-    double least = beyond_ideal(code, evidence, cost->seconds, SLOT_DOUBT, CYCLE_DOUBT, 1);
-    double likely = beyond_ideal(code, evidence, cost->seconds, 1, 1, 0.5);
-    double most = beyond_ideal(code, evidence, cost->seconds, 1 / SLOT_DOUBT, 1 / CYCLE_DOUBT, 0);
+    array_each (step, code)
+        if (step->ending == ENDS_CONDITIONAL)
+            step->randomness = randomness_of(code, step, pace);
+    double least =
+        beyond_ideal(code, pace, cost->seconds, SLOT_DOUBT, CYCLE_DOUBT, RANDOMNESS_DOUBT);
+    double likely = beyond_ideal(code, pace, cost->seconds, 1, 1, 0);
+    double most =
+        beyond_ideal(code, pace, cost->seconds, 1 / SLOT_DOUBT, 1 / CYCLE_DOUBT, -RANDOMNESS_DOUBT);
 
     cost->stalled = MIN(sum.stalled, likely);
     cost->stalled_low = MIN(cost->stalled, MIN(sum.surest, least));

@@ -5,6 +5,7 @@
 #include "render/regions.h"
 #include "render/remarks.h"
 #include "render/table.h"
+#include "render/units.h"
 
 static const char *const kind_words[PASS_KINDS] = {
     "clean", "migrations", "context switches", "page faults", "multiplexing", "interrupts"};
@@ -32,16 +33,6 @@ static struct number_text mean_text(const struct profile_counter *counter,
                                     const struct moments *moments)
 {
     return counter_value_text(moments_mean(moments), counter_is_time(counter));
-}
-
-static struct number_text share_text(double share)
-{
-    struct number_text number;
-    if (share > 0 && share < 0.005)
-        strcpy(number.text, "<1%");
-    else
-        snprintf(number.text, sizeof number.text, "%.0f%%", 100 * share);
-    return number;
 }
 
 /* "context switches explain 90% and page faults 8%", largest first; NULL if there are none. */

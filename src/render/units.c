@@ -34,6 +34,9 @@ struct number_text time_text(double seconds)
 struct number_text share_text(double fraction)
 {
     struct number_text result;
-    snprintf(result.text, sizeof result.text, "%.0f%%", 100 * fraction);
+    if (fraction > 0 && fraction < 0.005)
+        snprintf(result.text, sizeof result.text, "<1%%");
+    else
+        snprintf(result.text, sizeof result.text, "%.0f%%", 100 * fraction);
     return result;
 }

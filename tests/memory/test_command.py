@@ -4,6 +4,7 @@ import functools
 import io
 import json
 import re
+import statistics
 
 import support
 
@@ -29,7 +30,7 @@ class Memory(support.TestCase):
         done, _ = measured("all")
         self.assertEqual(done.stdout, "once\n")
         self.assertRegex(done.stderr, r"^Stalled on memory \d+% of the time \(\d+ to \d+\), mostly "
-                                      r"in chase at phases\.c:\d+\. Moves [\d.]+ [MG]B/s, \d+% of "
+                                      r"in chase at phases\.c:\d+\. Moves [\d.]+ [MG]B/s, <?\d+% of "
                                       r"what one thread can get here: bound by .*\.\n.*ran twice")
         self.assertRegex(done.stderr, r"\nstalled  \|.+\| 0 to 100%\ntraffic  \|")
 
@@ -62,8 +63,8 @@ class Memory(support.TestCase):
         stalls = [interval["memory_stall"]["value"]
                   for interval in self.report("all")["memory"]["intervals"]]
         known = [stall for stall in stalls if stall is not None]
-        self.assertLess(known[1], 0.2)
-        self.assertGreater(known[-2], 0.8)
+        self.assertLess(statistics.median(known[:5]), 0.2)
+        self.assertGreater(statistics.median(known[-5:]), 0.8)
 
     def test_csv_html_and_a_narrow_ascii_terminal(self):
         profile = measured("all")[1]
@@ -84,7 +85,7 @@ class Memory(support.TestCase):
         for form in ("text", "markdown", "html"):
             done = self.tare("diff", old, new, "--format", form)
             self.assertEqual(done.returncode, 0, done.stderr)
-            self.assertRegex(done.stdout, r"Stalled on memory \d+% of the time, up from \d+%")
+            self.assertRegex(done.stdout, r"Stalled on memory \d+% of the time, up from <?\d+%")
             self.assertIn("chase: stalled ", done.stdout)
         diff = self.tare_json("diff", old, new)
         self.assertGreater(diff["totals"]["memory_stall"]["change"], 0)
@@ -103,6 +104,17 @@ class Memory(support.TestCase):
         self.assertEqual(report["conditions"]["sampled_on"], "ptrace")
         self.assertEqual(report["totals"]["memory_stall"]["source"], "model")
         self.assertEqual(report["memory"]["verdict"], "latency")
+
+    def test_traffic_needs_no_samples(self):
+        done = self.tare("memory", "--", support.build("phases.c"), "stream", user=True,
+                         confined=True, env={"XDG_CACHE_HOME": self.dir / "cache"})
+        self.assertEqual(done.returncode, 0, done.stderr)
+        self.assertIn("SYS_PTRACE", done.stderr)
+        report = self.tare_json("report")
+        self.assertRegex(report["totals"]["memory_stall"]["missing"], "both are refused")
+        self.assertGreater(report["totals"]["memory_read_bytes"]["value"], LINES_BYTES)
+        self.assertGreater(report["totals"]["memory_bandwidth"]["value"], 0)
+        self.assertNotRegex("".join(report["warnings"]), "different work")
 
     def test_too_short_a_run_says_so_and_keeps_its_status(self):
         done = self.tare("memory", "--model", "--", "false", env=ENV)

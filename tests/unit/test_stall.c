@@ -12,6 +12,7 @@ struct loop {
     double cycles; /* that a pass took */
     struct cache_counts misses;
     uint64_t samples;
+    bool shares_core; /* while it runs, although not before or after */
 };
 
 /* mov rax, [rax]; dec rcx; jnz */
@@ -34,10 +35,15 @@ static void estimate_loop(struct loop loop, struct stall_estimate *estimate)
         {{32 << 10, 1 << 20, 8 << 20}, {4e-9, 14e-9, 50e-9}, 400e-9, 1e10},
         .modelled = true,
         .seconds = 2 * seconds,
-        .user_seconds = seconds,
-        .cycle_seconds = 1e-9,
-        .slot_seconds = 0.2e-9};
+        .user_seconds = seconds};
 
+    evidence.timeline.start_ns = 1;
+    for (uint64_t i = 0; i < 5; i++) {
+        double share = loop.shares_core && i == 1 ? 0.5 : 1;
+
+        array_push(&evidence.paces, (struct pace){i < 2 ? i : i * (uint64_t)(seconds * 1e9), 1e9,
+                                                  share * 5e9, share * 1e9});
+    }
     bytes_append(&module.code, loop.code, loop.size);
     array_push(&module.runs,
                (struct profile_run){ENTRY, PASSES, PASSES - 1, .size = loop.size,
@@ -86,6 +92,21 @@ TEST(misses_that_a_dependency_chain_hides_cost_nothing)
 {
     assert_near(fraction_of(chain, 6, from_last_level).value, 0);
     assert_near(fraction_of(chain, 12, from_last_level).value, 0.5);
+}
+
+TEST(a_busy_sibling_thread_is_no_stall)
+{
+    /* add rax, [rsi]; add rsi, rdi; dec rcx; jnz */
+    struct loop sum = {"\x48\x03\x06\x48\x01\xfe\x48\xff\xc9\x75\xf5", 11, 4, 3, .samples = 1000};
+
+    assert_near(fraction_of(sum, 2, from_last_level).value, 0.5);
+    sum.shares_core = true;
+    assert_near(fraction_of(sum, 2, from_last_level).value, 0);
+}
+
+TEST(a_shared_cache_may_have_lost_what_the_model_found_there)
+{
+    assert_near(fraction_of(chase, 200, from_last_level).value, 1 - 4.0 / 200);
 }
 
 TEST(slow_code_that_does_not_miss_is_not_stalled)
@@ -152,6 +173,8 @@ int main(void)
         cmocka_unit_test(a_long_timeline_is_thinned_evenly),
         cmocka_unit_test(a_chase_stalls_for_all_but_the_latency_of_hits),
         cmocka_unit_test(misses_that_a_dependency_chain_hides_cost_nothing),
+        cmocka_unit_test(a_busy_sibling_thread_is_no_stall),
+        cmocka_unit_test(a_shared_cache_may_have_lost_what_the_model_found_there),
         cmocka_unit_test(slow_code_that_does_not_miss_is_not_stalled),
         cmocka_unit_test(too_few_samples_give_no_fraction),
         cmocka_unit_test(stall_and_traffic_go_to_the_line_that_missed_and_to_when_it_ran),
