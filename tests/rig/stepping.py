@@ -23,10 +23,11 @@ BY_HAND = {
     "restorer": (N, 2 * N, 0, 0, 0, 0),
 }
 # The emulator makes a few thousand steps a second, and libc alone takes 12,000 to start.
-QUICK = ("by_hand", "through_plt", "/bin/processes whole_family 20", "signals interrupted_calls",
-         "exclusives racing 20", "exclusives store_between")
-SLOW = ("guarded", "/bin/processes spawn", "/bin/processes exec_from_thread", "signals masks",
-        "signals breakpoints 5", "exclusives faulting")
+QUICK = ("by_hand", "fork_exec", "through_plt", "signals interrupted_calls", "exclusives racing 20",
+         "exclusives store_between")
+SLOW = ("guarded", "/bin/processes whole_family 20", "/bin/processes spawn",
+        "/bin/processes exec_from_thread", "signals masks", "signals breakpoints 5",
+        "exclusives faulting")
 ANNOTATE = "tare count --step -- by_hand 2>errors && tare report --annotate tail"
 
 
@@ -49,7 +50,7 @@ def programs():
     machine.check([*link, "-o", lazy])
     machine.check([*link, "-o", guarded, "-no-pie", "-Wl,-z,now,-z,force-bti,-z,pac-plt"])
     return [plugin, lazy, guarded,
-            build("aarch64/by_hand.S", f"-DN={N}"),
+            build("aarch64/by_hand.S", f"-DN={N}"), build("aarch64/fork_exec.S"),
             *(build(name, "-static") for name in ("processes.c", "signals.c", "aarch64/exclusives.c"))]
 
 
@@ -92,6 +93,12 @@ class Tests:
     def test_step_sees_through_a_plt_with_bti_and_pac(self):
         self.check_plt("guarded", 6)
 
+    def test_step_follows_fork_and_exec(self):
+        report, _ = self.stepped("fork_exec")
+        self.assertEqual(sorted(thread["instructions"] for thread in report["threads"]),
+                         [14, 6 + sum(row[1] for row in BY_HAND.values())])
+
+    @support.slow
     def test_step_follows_threads_forks_and_exec(self):
         report, functions = self.stepped("/bin/processes whole_family 20")
         self.assertEqual(functions["leaf"]["calls"], 4 * 20 + 2000)
