@@ -39,9 +39,13 @@ const struct mapping *mapping_from(uint64_t address)
 
 const struct mapping *mapping_at(uint64_t address)
 {
-    const struct mapping *mapping = mapping_from(address);
+    static size_t latest;
+    size_t index = latest;
 
-    return mapping && mapping->start <= address ? mapping : NULL;
+    if (index >= count ||
+        address - mappings[index].start >= mappings[index].end - mappings[index].start)
+        latest = index = index_from(address);
+    return index < count && mappings[index].start <= address ? &mappings[index] : NULL;
 }
 
 static void insert(size_t index, struct mapping mapping)

@@ -131,6 +131,8 @@ void *record_append(enum entry_kind kind, size_t size)
         sys(madvise, (uint8_t *)record + populated, more, MADV_POPULATE_READ);
         populated += more;
     }
+    __builtin_prefetch((uint8_t *)entry + 256, true);
+    __builtin_prefetch(record->weights + counter_count + 32, true);
     *entry = (struct entry){.kind = (uint8_t)kind, .size = size & 0xffffff};
     log_size += (uint32_t)size;
     return entry;

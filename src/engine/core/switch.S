@@ -194,6 +194,12 @@ entry guarded_copy
     mov $1, %eax
     ret
 
+entry guarded_read
+    mov (%rsi), %rax
+    mov %rax, (%rdi)
+    mov $1, %eax
+    ret
+
 entry guarded_xrstor
     mov %rsi, %rax
     mov %rsi, %rdx

@@ -39,6 +39,7 @@ void return_from_signal(void);
 
 /* These return false if they fault. */
 bool guarded_copy(void *to, const void *from, size_t size);
+bool guarded_read(uint64_t *to, const void *from);
 bool guarded_xrstor(const void *state, uint64_t features);
 bool guarded_fxrstor(const void *state);
 bool guarded_rdpmc(uint32_t counter, uint64_t *value);

@@ -25,6 +25,13 @@ static struct bucket *bucket_of(uint64_t address)
     return &buckets[((address >> 4) + (address >> 21) * 40503) % (1U << BUCKET_BITS)];
 }
 
+void block_prefetch(uint64_t address)
+{
+    __builtin_prefetch((const void *)address);
+    __builtin_prefetch((const void *)(address + 64));
+    __builtin_prefetch(bucket_of(address));
+}
+
 static unsigned filter_bit(uint64_t address)
 {
     return 1U << (uint32_t)address % 7;

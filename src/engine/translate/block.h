@@ -66,6 +66,9 @@ void blocks_reset(void);
 struct block *block_find(uint64_t address);
 struct block *block_at(uint64_t address);
 
+/* Has the processor fetch what looking up or translating a block near there will need. */
+void block_prefetch(uint64_t address);
+
 /* Before code that calls the block directly is emitted. */
 void block_expect_calls(struct block *block);
 

@@ -66,8 +66,7 @@ static void note_slot(const struct body *body)
 {
     uint64_t target = 0;
 
-    if (guarded_copy(&target, (void *)(body_end(body) + (uint64_t)body->entry->slot),
-                     sizeof target))
+    if (guarded_read(&target, (void *)(body_end(body) + (uint64_t)body->entry->slot)))
         set_target(body->entry, target, NULL);
 }
 
@@ -97,6 +96,7 @@ static void describe_ending(struct body *body, struct shape last, const struct m
         int64_t distance = last.length - last.field == 1 ? (int8_t)end[-1] : read_int32(end - 4);
 
         entry->target = body_end(body) + (uint64_t)distance;
+        block_prefetch(entry->target);
         set_target(entry, entry->target, mapping);
     }
     if ((operation == OP_INDIRECT_JUMP || operation == OP_INDIRECT_CALL) && last.rip_relative &&

@@ -77,6 +77,16 @@ static inline void *heap_allocate(size_t size)
     return memory;
 }
 
+/* The program runs between two translations, so the processor does not see these as streams. */
+static inline void cache_prefetch(void)
+{
+    for (unsigned ahead = 512; ahead < 768; ahead += 64)
+        __builtin_prefetch(cache.heap_next + ahead, true);
+    __builtin_prefetch(cache.cold.next + 512, true);
+    __builtin_prefetch(cache.cold.next + 576, true);
+    __builtin_prefetch(cache.cold.marks + cache.cold.mark_count + 16, true);
+}
+
 static inline uint32_t heap_reference(const void *object)
 {
     return (uint32_t)((const uint8_t *)object - cache.heap);

@@ -86,14 +86,16 @@ void patch_branch(uint8_t *displacement, const uint8_t *target)
 
 uint8_t *emit_branch(unsigned condition, const uint8_t *target)
 {
-    if (condition < CONDITION_ALWAYS) {
-        emit_byte(0x0f);
-        emit_byte(0x80 + condition);
-    } else {
-        emit_byte(condition == CONDITION_CALL ? 0xe8 : 0xe9);
-    }
-    emit_32((uint64_t)target - (uint64_t)out - 4);
-    return out - 4;
+    bool is_conditional = condition < CONDITION_ALWAYS;
+    uint8_t *displacement = out + 1 + is_conditional;
+
+    *out = 0x0f;
+    displacement[-1] = (uint8_t)(is_conditional                ? 0x80 + condition
+                                 : condition == CONDITION_CALL ? 0xe8
+                                                               : 0xe9);
+    store_32(displacement, (uint64_t)(target - displacement - 4));
+    out = displacement + 4;
+    return displacement;
 }
 
 void emit_align_for_patch(unsigned ahead)
@@ -110,16 +112,21 @@ uint8_t *emit_shared_branch(unsigned condition, const uint8_t *target)
     return emit_branch(condition, target);
 }
 
+static void emit_exit_through(const uint8_t *routine, uint32_t reason)
+{
+    EMIT(0x41, 0xbb); /* mov r11d, reason */
+    emit_32(reason);
+    emit_branch(CONDITION_ALWAYS, routine);
+}
+
 void emit_exit(uint32_t reason)
 {
-    emit_constant(R11, reason);
-    emit_branch(CONDITION_ALWAYS, leave);
+    emit_exit_through(leave, reason);
 }
 
 void emit_exit_returning_rcx(uint32_t reason)
 {
-    emit_constant(R11, reason);
-    emit_branch(CONDITION_ALWAYS, leave_returning_rcx);
+    emit_exit_through(leave_returning_rcx, reason);
 }
 
 static void emit_call_through(const uint8_t *pointer, const void *argument)

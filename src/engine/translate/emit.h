@@ -19,10 +19,15 @@ struct area *emit_into(struct area *area);
 /* Says that the next instruction stands for the one `offset` bytes into the node. */
 void emit_mark(const void *node, unsigned offset, unsigned flags, enum reg scratch);
 
-#define EMIT(...)                                                                                  \
-    (__builtin_memcpy(out, (const uint8_t[]){__VA_ARGS__},                                         \
-                      sizeof((const uint8_t[]){__VA_ARGS__})),                                     \
-     (void)(out += sizeof((const uint8_t[]){__VA_ARGS__})))
+static inline void emit_bytes(const uint8_t *bytes, size_t size)
+{
+    uint8_t *place = out;
+
+    __builtin_memcpy(place, bytes, size);
+    out = place + size;
+}
+
+#define EMIT(...) emit_bytes((const uint8_t[]){__VA_ARGS__}, sizeof((const uint8_t[]){__VA_ARGS__}))
 
 static inline void emit_byte(unsigned byte)
 {
@@ -38,8 +43,10 @@ static inline void store_32(uint8_t *place, uint64_t value)
 
 static inline void emit_32(uint64_t value)
 {
-    store_32(out, value);
-    out += 4;
+    uint8_t *place = out;
+
+    store_32(place, value);
+    out = place + 4;
 }
 
 static inline void emit_64(uint64_t value)
@@ -59,13 +66,20 @@ static inline bool is_near(uint64_t address)
     return fits_32(address - (uint64_t)out) && fits_32(address - (uint64_t)out - 64);
 }
 
-static inline void emit_thread_access(unsigned opcode, unsigned reg, uint32_t offset)
+/* Returns the instruction's end. Any store might change `out`, so busy code keeps its own. */
+static inline uint8_t *store_thread_access(uint8_t *place, unsigned opcode, unsigned reg,
+                                           uint32_t offset)
 {
     uint64_t head = 0x2504004865U | (reg & 8U) << 7 | opcode << 16 | (reg & 7U) << 27;
 
-    __builtin_memcpy(out, &head, sizeof head);
-    store_32(out + 5, offset);
-    out += 9;
+    __builtin_memcpy(place, &head, sizeof head);
+    store_32(place + 5, offset);
+    return place + 9;
+}
+
+static inline void emit_thread_access(unsigned opcode, unsigned reg, uint32_t offset)
+{
+    out = store_thread_access(out, opcode, reg, offset);
 }
 
 /* Spills go to the thread, since a push would overwrite the red zone. */

@@ -124,14 +124,12 @@ static void emit_body(struct body *body, const struct listing *listing)
     struct cursor cursor = {&body->node, 0, MARK_COUNTED, body->wants_r10_r11};
     unsigned plain = listing->count - is_branch(last.operation);
 
-    if (has_target(body)) {
-        __builtin_prefetch((const void *)body->entry->target);
-        body->taken = heap_reference(block_at(body->entry->target));
-    }
-    if (body->operation == OP_CALL)
-        block_expect_calls(heap_object(body->taken));
     if (can_fall(body) || is_call(body))
         body->next = heap_reference(block_at(body_end(body)));
+    if (has_target(body))
+        body->taken = heap_reference(block_at(body->entry->target));
+    if (body->operation == OP_CALL)
+        block_expect_calls(heap_object(body->taken));
     emit_into(&cache.cold);
     body->code = emit_prologue(body);
     if (body->wants_r10_r11) {
@@ -141,8 +139,7 @@ static void emit_body(struct body *body, const struct listing *listing)
     if (body->restartable)
         rewrite_restartable(&cursor, last);
     else
-        for (unsigned i = 0; i < plain; i++)
-            rewrite_instruction(&cursor, listing->shapes[i]);
+        rewrite_instructions(&cursor, listing->shapes, plain);
     if (body->wants_r10_r11)
         emit_take_back();
     cursor.flags = MARK_COUNTED;
@@ -153,8 +150,11 @@ static void emit_body(struct body *body, const struct listing *listing)
 static enum operation translate_one(struct block *block)
 {
     struct listing listing;
-    struct body *body = body_read(block, &listing);
+    struct body *body;
 
+    block_prefetch(block->address);
+    cache_prefetch();
+    body = body_read(block, &listing);
     if (!body || runs_in_engine(listing.shapes[0]))
         return listing.shapes[0].operation;
     emit_body(body, &listing);

@@ -1,11 +1,6 @@
 /* Works out the shape of a common instruction from its form. */
 #include "engine/translate/form.h"
 
-#define REX_B 1U
-#define REX_X 2U
-#define REX_R 4U
-#define REX_W 8U
-
 /* By prefix (none, 66, F2 or F3), REX.W, the 0F escape and the opcode. */
 #define OPCODES (4U * 2 * 2 * 256)
 
@@ -52,11 +47,10 @@ static unsigned named_register(enum field_use use, unsigned number, unsigned rex
     return (unsigned)(use != NAMES_OTHER) << (number & mask);
 }
 
-/* `bytes` start at the ModRM byte. No processor can predict any of this, so it has few branches. */
-static struct shape with_operands(const struct form *form, unsigned prefixes, unsigned rex,
-                                  unsigned bytes)
+/* For the shapes that depend on just which registers are named. `bytes` start at the ModRM byte. */
+static struct shape with_registers(struct shape shape, const struct form *form, unsigned rex,
+                                   unsigned bytes)
 {
-    struct shape shape = form->shape;
     unsigned mod = bytes >> 6 & 3;
     unsigned reg = (bytes >> 3 & 7) | (rex & REX_R) << 1;
     unsigned has_sib = (mod != 3) & ((bytes & 7) == 4);
@@ -66,18 +60,48 @@ static struct shape with_operands(const struct form *form, unsigned prefixes, un
     unsigned by_reg = named_register(form->reg, reg, rex);
     unsigned by_rm =
         (named_register(form->rm, rm, rex) >> 16 * no_base) | (has_sib & (index != RSP)) << index;
-    unsigned used = form->other_registers | by_reg | by_rm;
-    unsigned displacement = (0x0410U >> 4 * mod & 15) + 4 * no_base;
-    unsigned overwritten = (reg & -(unsigned)form->overwrites_reg) |
-                           (rm & -(unsigned)form->overwrites_rm) | shape.overwrites;
 
-    shape.length = (shape.length + (prefixes + has_sib + displacement)) & 15U;
-    shape.field = (shape.field + (prefixes & -(unsigned)(shape.field != 0))) & 15U;
-    shape.wants_r10_r11 = has_r10_or_r11(used);
-    shape.overwrites = (by_reg & by_rm ? NO_REGISTER : overwritten) & 15U;
+    if (form->overwrites_reg | form->overwrites_rm)
+        shape.overwrites = (by_reg & by_rm ? NO_REGISTER : form->overwrites_reg ? reg : rm) & 15U;
     if (no_base & !has_sib)
-        shape_make_relative(&shape, used, rex & (REX_X | REX_B), form->is_lea);
+        shape_make_relative(&shape, form->other_registers | by_reg, rex & (REX_X | REX_B),
+                            form->is_lea);
     return shape;
+}
+
+/* Compilers take a shape apart to change it, which costs more than all the rest. */
+union shape_bits {
+    struct shape shape;
+    uint32_t bits;
+};
+
+static inline uint32_t bits_of(struct shape shape)
+{
+    return (union shape_bits){shape}.bits;
+}
+
+/* No processor can predict any of this, so it has few branches. */
+static struct shape with_operands(const struct form *form, unsigned prefixes, unsigned rex,
+                                  unsigned bytes)
+{
+    unsigned mod = bytes >> 6 & 3;
+    unsigned has_sib = (mod != 3) & ((bytes & 7) == 4);
+    unsigned base = (has_sib ? bytes >> 8 : bytes) & 7;
+    unsigned displacement = (0x0410U >> 4 * mod & 15) + 4 * ((mod | (base ^ 5)) == 0);
+    /* The fields that say 2 or 3, in the order of the bits that would make that r10 or r11. */
+    unsigned low = (unsigned)((bytes & 0x30) == 0x10) * REX_R |
+                   (has_sib && (bytes & 0x3000) == 0x1000 ? REX_X : 0) |
+                   (unsigned)((base & 6) == 2);
+    union shape_bits result;
+
+    __builtin_memcpy(&result, &form->shape, sizeof result);
+    result.bits += (prefixes + has_sib + displacement) * bits_of((struct shape){.length = 1}) +
+                   (prefixes & -(unsigned)form->has_field) * bits_of((struct shape){.field = 1});
+    result.bits |= (unsigned)((low & rex & form->extensions) != 0) *
+                   bits_of((struct shape){.wants_r10_r11 = 1});
+    if (form->overwrites_reg | form->overwrites_rm | ((bytes & 0xc7) == 5))
+        return with_registers(result.shape, form, rex, bytes);
+    return result.shape;
 }
 
 struct shape shape_of(const uint8_t *code, uint64_t available)

@@ -6,6 +6,11 @@
 
 #include "engine/translate/shape.h"
 
+#define REX_B 1U
+#define REX_X 2U
+#define REX_R 4U
+#define REX_W 8U
+
 /* What a field of the ModRM byte names. */
 enum field_use {
     NAMES_OTHER,
@@ -16,10 +21,12 @@ enum field_use {
 struct form {
     struct shape shape; /* its length and field leave out the prefixes, SIB and displacement */
     unsigned other_registers : 16;
-    unsigned reg : 2, rm : 2; /* enum field_use */
+    unsigned extensions : 3; /* the REX bits that extend the number of a general register */
     unsigned overwrites_reg : 1, overwrites_rm : 1;
-    unsigned is_lea : 1;
+    unsigned has_field : 1;
     unsigned usable : 1, known : 1;
+    unsigned reg : 2, rm : 2; /* enum field_use */
+    unsigned is_lea : 1;
 };
 
 /* How the bytes of an instruction were taken to begin. */
@@ -50,20 +57,15 @@ static inline void shape_make_relative(struct shape *shape, unsigned used, unsig
                                        bool is_lea)
 {
     static const enum reg candidates[] = {RSI, RDI, RBP, RBX};
-    unsigned bank = extensions & 1 ? R8 : RAX;
+    unsigned bank = extensions & REX_B ? R8 : RAX;
     unsigned i = 0;
 
     while (i + 1 < LENGTH_OF(candidates) && (used >> (bank + candidates[i]) & 1))
         i++;
     shape->rip_relative = true;
     shape->scratch = (bank + candidates[i]) & 15U;
-    shape->takes_sib = !(extensions & 2) && shape->length < LONGEST_INSTRUCTION;
+    shape->takes_sib = !(extensions & REX_X) && shape->length < LONGEST_INSTRUCTION;
     shape->takes_address = is_lea;
-}
-
-static inline bool has_r10_or_r11(unsigned registers)
-{
-    return registers & (1U << R10 | 1U << R11);
 }
 
 #endif

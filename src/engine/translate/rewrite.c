@@ -102,6 +102,31 @@ const uint8_t *rewrite_instruction(struct cursor *cursor, struct shape shape)
     return end ? end : out;
 }
 
+static bool is_copied(struct shape shape)
+{
+    return !shape.rip_relative && shape.operation == OP_PLAIN && !options.addresses;
+}
+
+void rewrite_instructions(struct cursor *cursor, const struct shape *shapes, unsigned count)
+{
+    for (const struct shape *end = shapes + count; shapes < end; shapes++) {
+        const uint8_t *code = code_at(cursor);
+        unsigned size = 0;
+
+        /* The mark of the instruction after these joins on to this one, and so covers them. */
+        for (; shapes + 1 < end && is_copied(*shapes); shapes++)
+            size += shapes->length;
+        if (size) {
+            mark(cursor, 0, RAX);
+            for (unsigned done = 0; done < size; done += 16)
+                copy_instruction_bytes(out + done, code + done, 16);
+            out += size;
+            cursor->offset += size;
+        }
+        rewrite_instruction(cursor, *shapes);
+    }
+}
+
 static uint8_t last_opcode(const struct body *body, struct shape last)
 {
     return body->entry->code[body->entry->size.bytes - last.length + last.field - 1];

@@ -17,6 +17,9 @@ struct cursor {
 /* Any instruction that is not a branch. Moves the cursor on, and returns the end of the copy. */
 const uint8_t *rewrite_instruction(struct cursor *cursor, struct shape shape);
 
+/* The same for several in a row, more quickly. */
+void rewrite_instructions(struct cursor *cursor, const struct shape *shapes, unsigned count);
+
 /* Only a jcc can be turned round; loop and jrcxz cannot. */
 bool can_invert(const struct body *body, struct shape last);
 

@@ -73,7 +73,7 @@ static uint64_t announced(const struct thread *thread)
 {
     uint64_t descriptor = 0;
 
-    guarded_copy(&descriptor, (void *)thread->rseq_cs, sizeof descriptor);
+    guarded_read(&descriptor, (void *)thread->rseq_cs);
     return descriptor;
 }
 

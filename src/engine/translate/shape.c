@@ -181,6 +181,11 @@ static bool takes_immediate_address(const ZydisDecodedInstruction *instruction)
     return instruction->mnemonic == ZYDIS_MNEMONIC_MOV && instruction->raw.imm[0].size == 32;
 }
 
+static bool has_r10_or_r11(unsigned registers)
+{
+    return registers & (1U << R10 | 1U << R11);
+}
+
 static struct shape describe(const struct decoded *decoded)
 {
     const ZydisDecodedInstruction *instruction = &decoded->instruction;
@@ -278,6 +283,7 @@ static bool describe_fields(const struct decoded *decoded, bool is_group, struct
     form->other_registers = others & 0xffff;
     form->reg = reg & 3U;
     form->rm = rm & 3U;
+    form->extensions = ((reg ? REX_R : 0) | (rm ? REX_X | REX_B : 0)) & 7U;
     /* New instructions, such as endbr64, are carved out of the nops. */
     return reg_explained && rm_explained &&
            (instruction->mnemonic != ZYDIS_MNEMONIC_NOP || instruction->opcode == 0x1f);
@@ -296,7 +302,7 @@ struct form form_decode(const uint8_t *code, struct opcode_guess guess)
         !begins_as_guessed(instruction, guess) || instruction->mnemonic == ZYDIS_MNEMONIC_INT)
         return form;
     *shape = describe(&decoded);
-    form.other_registers = registers_used(&decoded, 0) & 0xffff;
+    form.has_field = shape->field != 0;
     form.usable = !guess.has_modrm || describe_fields(&decoded, guess.is_group, &form);
     if (guess.has_modrm) {
         ZydisOperandEncoding target =
@@ -304,7 +310,7 @@ struct form form_decode(const uint8_t *code, struct opcode_guess guess)
 
         form.overwrites_reg = target == ZYDIS_OPERAND_ENCODING_MODRM_REG;
         form.overwrites_rm = target == ZYDIS_OPERAND_ENCODING_MODRM_RM;
-        shape->overwrites = target ? 0 : NO_REGISTER;
+        shape->wants_r10_r11 = has_r10_or_r11(form.other_registers);
         form.is_lea = instruction->mnemonic == ZYDIS_MNEMONIC_LEA;
         shape->rip_relative = shape->takes_sib = false;
         shape->scratch = 0;

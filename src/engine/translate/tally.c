@@ -62,19 +62,18 @@ static uint32_t total_offset(uint32_t counter, unsigned event)
            8 * (event * TOTAL_LANES + counter % TOTAL_LANES);
 }
 
-static void emit_add_through(enum reg free, uint32_t offset, int32_t amount)
+static inline void emit_add_through(enum reg free, uint32_t offset, int32_t amount)
 {
     bool small = amount == (int8_t)amount;
+    uint8_t *next = store_thread_access(out, 0x8b, free, offset);
 
-    emit_load(free, offset);
-    emit_byte(free >= R8 ? 0x4d : 0x48); /* lea free, [free + amount] */
-    emit_byte(0x8d);
-    emit_byte((small ? 0x40 : 0x80) | (free & 7U) << 3 | (free & 7U));
+    *next++ = free >= R8 ? 0x4d : 0x48; /* lea free, [free + amount] */
+    *next++ = 0x8d;
+    *next++ = (uint8_t)((small ? 0x40 : 0x80) | (free & 7U) << 3 | (free & 7U));
     if (free == R12)
-        emit_byte(0x24);
-    store_32(out, (uint64_t)amount);
-    out += small ? 1 : 4;
-    emit_save(free, offset);
+        *next++ = 0x24;
+    store_32(next, (uint64_t)amount);
+    out = store_thread_access(next + (small ? 1 : 4), 0x89, free, offset);
 }
 
 /* Returns the jump's displacement, for end_if_chosen. It takes rcx. */
