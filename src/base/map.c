@@ -36,7 +36,8 @@ static void grow(struct map *map)
 
 uint64_t *map_put(struct map *map, uint64_t key)
 {
-    if (4 * map->count >= 3 * map->capacity)
+    /* Most searches fail, and in a fuller table those take long. */
+    if (2 * map->count >= map->capacity)
         grow(map);
     struct map_entry *entry = probe(map, key);
     if (entry->key == MAP_NO_KEY) {

@@ -208,6 +208,7 @@ static void count_record(struct ledger_keeper *keeper, struct record_reader *rea
 {
     struct profile *profile = keeper->profile;
 
+    reader->counted = true;
     record_reader_count(reader, keeper->fds[LEDGER_FD], &keeper->ledger->options, keeper->builder);
     if (keeper->memory)
         misses_collect(reader, keeper->fds[LEDGER_FD], keeper->builder, keeper->memory);
@@ -250,30 +251,39 @@ static void catch_up(struct ledger_keeper *keeper, struct record_reader *reader)
     record_reader_catch_up(reader, end, keeper->builder);
 }
 
+/* A round later than counting it: if the command has ended by then, nobody need wait for this. */
+static void retire_record(struct ledger_keeper *keeper, struct record_reader *reader)
+{
+    count_builder_compact(keeper->builder);
+    if (!reader->damaged)
+        free_record(keeper, reader);
+    record_reader_close(reader);
+}
+
 bool keeper_collect(struct ledger_keeper *keeper)
 {
     size_t kept = 0;
     size_t blocks = 0;
-    bool counted;
+    bool counted = false;
 
     open_new_records(keeper);
     array_each (reader, &keeper->readers) {
         bool finished = reader->record->state == RECORD_FINISHED;
 
-        catch_up(keeper, reader);
-        if (!finished) {
-            record_reader_allocate_ahead(reader);
-            blocks += reader->blocks.count;
-            keeper->readers.items[kept++] = *reader;
+        if (reader->counted) {
+            retire_record(keeper, reader);
             continue;
         }
-        count_record(keeper, reader);
-        count_builder_compact(keeper->builder);
-        if (!reader->damaged)
-            free_record(keeper, reader);
-        record_reader_close(reader);
+        catch_up(keeper, reader);
+        if (finished) {
+            count_record(keeper, reader);
+            counted = true;
+        } else {
+            record_reader_allocate_ahead(reader);
+            blocks += reader->blocks.count;
+        }
+        keeper->readers.items[kept++] = *reader;
     }
-    counted = kept < keeper->readers.count;
     keeper->readers.count = kept;
     heap_prepare(blocks * BYTES_PER_BLOCK);
     segments_collect(&keeper->segments, keeper->profile);
@@ -321,7 +331,8 @@ void keeper_collect_all(struct ledger_keeper *keeper)
         if (reader->record->state == RECORD_OPEN)
             warn_unfinished(keeper->profile, reader->record->pid);
         catch_up(keeper, reader);
-        count_record(keeper, reader);
+        if (!reader->counted)
+            count_record(keeper, reader);
         record_reader_close(reader);
     }
     keeper->readers.count = 0;

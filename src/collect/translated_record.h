@@ -10,7 +10,7 @@ struct record_reader {
     uint32_t extent;
     uint32_t position;  /* in the log */
     uint32_t allocated; /* of the record, ahead of the engine */
-    bool damaged;
+    bool damaged, counted;
     ARRAY(uint32_t) mappings; /* as the builder numbers them */
     ARRAY(const struct block_entry *) blocks;
     ARRAY(bool) is_original; /* for each block: its code is the file's */

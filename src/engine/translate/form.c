@@ -87,7 +87,7 @@ static struct shape with_operands(const struct form *form, unsigned prefixes, un
     unsigned mod = bytes >> 6 & 3;
     unsigned has_sib = (mod != 3) & ((bytes & 7) == 4);
     unsigned base = (has_sib ? bytes >> 8 : bytes) & 7;
-    unsigned displacement = (0x0410U >> 4 * mod & 15) + 4 * ((mod | (base ^ 5)) == 0);
+    unsigned displacement = (0x0410U >> 4 * mod & 15) + ((mod | (base ^ 5)) ? 0 : 4U);
     /* The fields that say 2 or 3, in the order of the bits that would make that r10 or r11. */
     unsigned low = (unsigned)((bytes & 0x30) == 0x10) * REX_R |
                    (has_sib && (bytes & 0x3000) == 0x1000 ? REX_X : 0) |

@@ -9,7 +9,7 @@
 
 /* The first tier wastes about as much between two reports as it costs to compile this many nodes.
  * Waiting until the waste equals the cost bounds the loss either way. */
-#define NODES_PER_REPORT 3U
+#define NODES_PER_REPORT 4U
 #define FIRST_TRY 3U
 
 /* Each write to a guarded page doubles the wait before it is guarded again, up to this. */
