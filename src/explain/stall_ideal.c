@@ -44,7 +44,7 @@ static double ready_at(const struct core *core, uint64_t values, double earliest
 static double issue(struct core *core, const struct stall_step *step)
 {
     if (!(core->may_fuse && step->ending == ENDS_CONDITIONAL))
-        core->issued += core->slot * INSTRUCTION_SLOTS;
+        core->issued += core->slot * INSTRUCTION_SLOTS * (1 + step->flow.extra_slots);
     core->may_fuse = step->flow.fuses;
     if (step->flow.loads || step->flow.prefetches)
         core->loaded = MAX(core->loaded, core->issued - 2) + core->slot * LOAD_SLOTS;

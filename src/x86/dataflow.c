@@ -6,6 +6,7 @@
 
 #define FIRST_VECTOR 16
 #define FLAGS (UINT64_C(1) << (X86_VALUES - 1))
+#define GENERALS ((UINT64_C(1) << FIRST_VECTOR) - 1)
 #define VECTORS (UINT64_C(0xffffffff) << FIRST_VECTOR)
 
 /* The stack pointer is left out: processors track pushes and pops at no cost. */
@@ -144,6 +145,7 @@ struct x86_dataflow x86_dataflow(struct x86_code code)
         else if (operands[i].type == ZYDIS_OPERAND_TYPE_MEMORY)
             add_memory(&flow, &operands[i]);
     }
+    flow.extra_slots = __builtin_popcountll(flow.writes & GENERALS) > 1; /* one for each result */
     flow.divides = flow.latency == DIVISION_CYCLES;
     flow.is_vector = (flow.reads | flow.writes) & VECTORS;
     if (ignores_inputs(&instruction, operands, name))

@@ -11,8 +11,9 @@
 struct x86_dataflow {
     uint64_t reads, writes;
     uint64_t address_reads;
-    int32_t frame_slot; /* its displacement, if `in_frame` */
-    uint8_t latency;    /* in cycles, apart from the load's */
+    int32_t frame_slot;  /* its displacement, if `in_frame` */
+    uint8_t latency;     /* in cycles, apart from the load's */
+    uint8_t extra_slots; /* to start it, beyond the first */
     bool loads, stores, prefetches;
     bool in_frame;  /* its operand is at a fixed distance from rsp or rbp */
     bool is_vector; /* works on vector registers */

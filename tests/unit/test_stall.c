@@ -1,5 +1,6 @@
 /* The stall estimate, on made-up evidence about small loops. A cycle is a nanosecond. */
 #include "explain/stall.h"
+#include "explain/stall_code.h"
 #include "profile/sampling.h"
 #include "unit/unit.h"
 
@@ -22,6 +23,8 @@ static const struct loop chain = {
     "\x48\x8b\x16\x48\x0f\xaf\xc2\x48\x0f\xaf\xc0\x48\x01\xfe\x48\xff\xc9\x75\xed", 19, 6, 3,
     .samples = 1000};
 
+static const struct memory_machine machine = {
+    {32 << 10, 1 << 20, 8 << 20}, {4e-9, 14e-9, 50e-9}, 400e-9, 1e10};
 static const struct cache_counts from_memory = {.missed = {PASSES, PASSES, PASSES}};
 static const struct cache_counts from_last_level = {.missed = {PASSES, PASSES}};
 
@@ -31,11 +34,8 @@ static void estimate_loop(struct loop loop, struct stall_estimate *estimate)
     struct profile profile = {0};
     struct profile_module module = {MODULE_FILE, .path = "loop"};
     double seconds = loop.cycles * PASSES * 1e-9;
-    struct memory_evidence evidence = {
-        {{32 << 10, 1 << 20, 8 << 20}, {4e-9, 14e-9, 50e-9}, 400e-9, 1e10},
-        .modelled = true,
-        .seconds = 2 * seconds,
-        .user_seconds = seconds};
+    struct memory_evidence evidence = {machine, .modelled = true, .seconds = 2 * seconds,
+                                       .user_seconds = seconds};
 
     evidence.timeline.start_ns = 1;
     for (uint64_t i = 0; i < 5; i++) {
@@ -109,6 +109,36 @@ TEST(a_shared_cache_may_have_lost_what_the_model_found_there)
     assert_near(fraction_of(chase, 200, from_last_level).value, 1 - 4.0 / 200);
 }
 
+/* A load that misses, then a branch over the next instruction that goes each way equally often. A
+ * pass takes 30 cycles, of which some are seen just after the branch and the rest at the load. */
+static double stall_of_branchy_loop(double cycles_after_branch)
+{
+    const double second = 1e9, late = cycles_after_branch * PASSES / second / 2;
+    struct stall_step steps[] = {
+        {0, PASSES, .next = 1, .flow = {.writes = 1, .loads = true}, .misses = from_last_level},
+        {4, PASSES, PASSES / 2, .ending = ENDS_CONDITIONAL, .next = 2, .target = 3,
+         .flow = {.reads = 1}, .sampled = 30 * PASSES / second - 2 * late},
+        {8, PASSES / 2, .next = 5},
+        {12, PASSES, .next = 4},
+        {16, PASSES, .ending = ENDS_JUMP, .next = PROFILE_NONE, .sampled = late},
+        {20, PASSES / 2, .ending = ENDS_JUMP, .next = PROFILE_NONE, .target = 3, .sampled = late},
+    };
+    struct stall_cost cost = {.seconds = 30 * PASSES / second, .samples = 1000};
+    stall_code code = {steps, LENGTH(steps), 0};
+
+    array_each (step, &code)
+        step->target = step->ending == ENDS_FALLING ? PROFILE_NONE : step->target;
+    stall_weigh(&code, &machine, (struct pace){0, 1e9, 5e9, 1e9}, &cost);
+    return cost.stalled / cost.seconds;
+}
+
+TEST(refilling_after_a_branch_shows_that_it_is_mispredicted)
+{
+    assert_true(stall_of_branchy_loop(0) > 0.85);
+    /* The load holds 24 cycles, but after a misprediction some of those would pass anyway. */
+    assert_in_range(100 * stall_of_branchy_loop(6), 55, 70);
+}
+
 TEST(slow_code_that_does_not_miss_is_not_stalled)
 {
     assert_near(fraction_of(chase, 400, (struct cache_counts){0}).high, 0);
@@ -175,6 +205,7 @@ int main(void)
         cmocka_unit_test(misses_that_a_dependency_chain_hides_cost_nothing),
         cmocka_unit_test(a_busy_sibling_thread_is_no_stall),
         cmocka_unit_test(a_shared_cache_may_have_lost_what_the_model_found_there),
+        cmocka_unit_test(refilling_after_a_branch_shows_that_it_is_mispredicted),
         cmocka_unit_test(slow_code_that_does_not_miss_is_not_stalled),
         cmocka_unit_test(too_few_samples_give_no_fraction),
         cmocka_unit_test(stall_and_traffic_go_to_the_line_that_missed_and_to_when_it_ran),

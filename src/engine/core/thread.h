@@ -31,6 +31,7 @@ enum reg {
 
 #define TOTAL_LANES 4U
 #define SIGNAL_COUNT 64
+#define RED_ZONE 128U /* below the program's stack pointer, and still the program's */
 #define ENGINE_STACK_SIZE (UINT64_C(128) << 10)
 #define SIGNAL_STACK_SIZE (UINT64_C(64) << 10)
 #define SHADOW_SIZE (UINT64_C(8) << 16) /* see returns.h */

@@ -7,9 +7,7 @@
 #include "engine/translate/stacks.h"
 #include "engine/translate/world.h"
 
-#define RED_ZONE 128U
 #define LARGEST_VECTOR_STATE 16384U
-#define XSAVE_HEADER_SIZE 64U
 #define FEATURES_LEGACY 3U
 #define FEATURE_PKRU 0x200U
 #define USER_SEGMENTS 0x002b000000000033 /* ss, fs, gs, cs */

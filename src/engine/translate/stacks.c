@@ -11,7 +11,6 @@
 #define MAX_DEPTH (MAX_CONTEXTS / 2)
 #define SPARE_CONTEXTS 1024U
 #define CONTEXT_HINTS 16384U /* just below the frames */
-#define RED_ZONE 128U
 
 struct call_frame {
     uint64_t sp; /* at its entry */
