@@ -7,8 +7,7 @@ static uint64_t seed = 1;
 
 static uint8_t random_byte(void)
 {
-    seed = seed * 6364136223846793005U + 1442695040888963407U;
-    return (uint8_t)(seed >> 56);
+    return (uint8_t)(next_random(&seed) >> 32);
 }
 
 static void check(const uint8_t *start, size_t size)
@@ -26,8 +25,9 @@ static void check(const uint8_t *start, size_t size)
     memcpy(&expected_bits, &expected, sizeof expected);
     /* The top two bits are padding. */
     if ((quick_bits ^ expected_bits) << 2)
-        fail_msg("%02x %02x %02x %02x %02x %02x has the shape %08x, not %08x", code[0], code[1],
-                 code[2], code[3], code[4], code[5], expected_bits, quick_bits);
+        print_error("for %02x %02x %02x %02x %02x %02x\n", code[0], code[1], code[2], code[3],
+                    code[4], code[5]);
+    assert_int_equal(quick_bits << 2, expected_bits << 2);
 }
 
 /* Every ModRM byte, from a random one on, since the first is the one that the others follow. */
@@ -51,18 +51,22 @@ static void check_opcode(uint8_t prefix, unsigned rex_w, bool escaped, uint8_t o
     }
 }
 
-static void test_every_opcode(void **state)
+TEST(every_opcode_with_every_modrm_byte)
 {
     static const uint8_t prefixes[] = {0, 0x66, 0xf2, 0xf3};
 
-    (void)state;
     for (unsigned choice = 0; choice < 4 * 2 * 2 * 256; choice++)
         check_opcode(prefixes[choice >> 10], choice >> 6 & 8, choice >> 8 & 1, (uint8_t)choice);
 }
 
-static void test_random_bytes(void **state)
+TEST(an_opcode_that_follows_the_displacement)
 {
-    (void)state;
+    check((const uint8_t[]){0x0f, 0x0f, 0x48, 0x10, 0x9e}, 5); /* pfadd */
+    check((const uint8_t[]){0x0f, 0x0f, 0x48, 0x10, 0x00}, 5); /* nothing */
+}
+
+TEST(random_bytes)
+{
     for (unsigned i = 0; i < 500000; i++)
         check(NULL, 0);
 }
@@ -70,8 +74,9 @@ static void test_random_bytes(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(test_every_opcode),
-        cmocka_unit_test(test_random_bytes),
+        cmocka_unit_test(every_opcode_with_every_modrm_byte),
+        cmocka_unit_test(an_opcode_that_follows_the_displacement),
+        cmocka_unit_test(random_bytes),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

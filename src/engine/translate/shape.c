@@ -226,7 +226,9 @@ struct shape shape_decode(const uint8_t *code, uint64_t available, unsigned *dec
         return (struct shape){.length = 1, .operation = OP_TOO_LONG};
     if (!ZYAN_SUCCESS(status))
         return (struct shape){.length = 1, .operation = OP_INVALID};
-    if (instruction->raw.disp.size)
+    if (instruction->encoding == ZYDIS_INSTRUCTION_ENCODING_3DNOW)
+        *deciding_bytes = instruction->length; /* its opcode comes last */
+    else if (instruction->raw.disp.size)
         *deciding_bytes = instruction->raw.disp.offset;
     else if (instruction->raw.imm[0].size && instruction->mnemonic != ZYDIS_MNEMONIC_INT)
         *deciding_bytes = instruction->raw.imm[0].offset;
