@@ -81,7 +81,7 @@ static const char *against_peak(struct arena *arena, const struct profile *profi
                        : use->peak_threads == 1
                            ? "what one thread can get here"
                            : arena_printf(arena, "what %u threads can get here", use->peak_threads);
-    return arena_printf(arena, ", %s of %s", share_text(share->value).text, peak);
+    return arena_printf(arena, ", %s of %s", portion_text(share->value).text, peak);
 }
 
 static const char *verdict_clause(const struct profile *profile)

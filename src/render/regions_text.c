@@ -53,10 +53,10 @@ static const char *list_causes(struct arena *arena, const struct profile_counter
         return NULL;
     const char *list = arena_printf(arena, "%s explain%s %s", kind_words[order[0]],
                                     order[0] == PASS_MULTIPLEXED ? "s" : "",
-                                    share_text(spread->shares[order[0]]).text);
+                                    portion_text(spread->shares[order[0]]).text);
     for (size_t i = 1; i < count; i++)
         list = arena_printf(arena, "%s%s %s %s", list, i + 1 < count ? "," : " and",
-                            kind_words[order[i]], share_text(spread->shares[order[i]]).text);
+                            kind_words[order[i]], portion_text(spread->shares[order[i]]).text);
     return list;
 }
 
@@ -78,7 +78,7 @@ const char *spread_sentence(struct arena *arena, const struct profile_counter *c
     return arena_printf(arena,
                         "Of the spread in %s, %s; the %s among clean passes is the code's own: "
                         "other data, or spinning.",
-                        what, causes, share_text(spread.shares[PASS_CLEAN]).text);
+                        what, causes, portion_text(spread.shares[PASS_CLEAN]).text);
 }
 
 static const struct profile_counter *counted(const struct profile_region *region, const char *name)
@@ -122,7 +122,7 @@ static void print_kinds(const struct terminal *terminal, const struct profile_re
         table_add(&table, mean_text(time, moments).text);
         table_add(&table, value_text(time, moments->min).text);
         table_add(&table, value_text(time, moments->max).text);
-        table_add(&table, share_text(spread.shares[kind]).text);
+        table_add(&table, portion_text(spread.shares[kind]).text);
         if (event)
             table_add(&table,
                       event->kinds[kind].passes ? mean_text(event, &event->kinds[kind]).text : "-");

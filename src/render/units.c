@@ -34,9 +34,11 @@ struct number_text time_text(double seconds)
 struct number_text share_text(double fraction)
 {
     struct number_text result;
-    if (fraction > 0 && fraction < 0.005)
-        snprintf(result.text, sizeof result.text, "<1%%");
-    else
-        snprintf(result.text, sizeof result.text, "%.0f%%", 100 * fraction);
+    snprintf(result.text, sizeof result.text, "%.0f%%", 100 * fraction);
     return result;
+}
+
+struct number_text portion_text(double fraction)
+{
+    return fraction > 0 && fraction < 0.005 ? (struct number_text){"<1%"} : share_text(fraction);
 }

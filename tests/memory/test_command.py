@@ -85,7 +85,7 @@ class Memory(support.TestCase):
         for form in ("text", "markdown", "html"):
             done = self.tare("diff", old, new, "--format", form)
             self.assertEqual(done.returncode, 0, done.stderr)
-            self.assertRegex(done.stdout, r"Stalled on memory \d+% of the time, up from <?\d+%")
+            self.assertRegex(done.stdout, r"Stalled on memory \d+% of the time, up from \d+%")
             self.assertIn("chase: stalled ", done.stdout)
         diff = self.tare_json("diff", old, new)
         self.assertGreater(diff["totals"]["memory_stall"]["change"], 0)

@@ -14,7 +14,7 @@ char program_path[PATH_MAX];
 
 static bool is_in_proc(int directory, const char *path, uint64_t device)
 {
-    struct stat status;
+    struct stat status = {0};
 
     return sys(newfstatat, directory, path, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
            status.st_dev == device;
@@ -29,12 +29,12 @@ static bool is_own_file(int directory, const char *path, const char *name)
     size_t start = length - strlen(name);
     char probe[PATH_MAX + 32];
     char pid[16] = {0};
-    struct stat proc;
+    struct stat proc = {0};
 
     if (start > length || !same_text(path + start, name) || (start && path[start - 1] != '/') ||
         sys(lstat, "/proc/self", &proc) < 0 || sys(readlink, "/proc/self", pid, sizeof pid - 1) < 0)
         return false;
-    memcpy(probe, path, start);
+    format_text(probe, start + 1, "%s", path);
     for (unsigned i = 0; i < LENGTH_OF(ways_up); i++) {
         format_text(probe + start, sizeof probe - start, "%stask/%s", ways_up[i], pid);
         if (is_in_proc(directory, probe, proc.st_dev))

@@ -42,7 +42,7 @@ static struct opcode opcode_new(bool escaped, uint8_t opcode)
 
 static unsigned named_register(enum field_use use, unsigned number, unsigned rex)
 {
-    unsigned mask = (use == NAMES_BYTE) & !rex ? 3 : 15;
+    unsigned mask = use == NAMES_BYTE && !rex ? 3 : 15;
 
     return (unsigned)(use != NAMES_OTHER) << (number & mask);
 }
