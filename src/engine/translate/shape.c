@@ -213,6 +213,17 @@ static struct shape describe(const struct decoded *decoded)
     return shape;
 }
 
+/* 3DNow! has its opcode last, and int its meaning. */
+static unsigned count_deciding_bytes(const ZydisDecodedInstruction *instruction)
+{
+    if (instruction->encoding == ZYDIS_INSTRUCTION_ENCODING_3DNOW ||
+        instruction->mnemonic == ZYDIS_MNEMONIC_INT)
+        return instruction->length;
+    if (instruction->raw.disp.size)
+        return instruction->raw.disp.offset;
+    return instruction->raw.imm[0].size ? instruction->raw.imm[0].offset : instruction->length;
+}
+
 struct shape shape_decode(const uint8_t *code, uint64_t available, unsigned *deciding_bytes)
 {
     struct decoded decoded;
@@ -226,14 +237,7 @@ struct shape shape_decode(const uint8_t *code, uint64_t available, unsigned *dec
         return (struct shape){.length = 1, .operation = OP_TOO_LONG};
     if (!ZYAN_SUCCESS(status))
         return (struct shape){.length = 1, .operation = OP_INVALID};
-    if (instruction->encoding == ZYDIS_INSTRUCTION_ENCODING_3DNOW)
-        *deciding_bytes = instruction->length; /* its opcode comes last */
-    else if (instruction->raw.disp.size)
-        *deciding_bytes = instruction->raw.disp.offset;
-    else if (instruction->raw.imm[0].size && instruction->mnemonic != ZYDIS_MNEMONIC_INT)
-        *deciding_bytes = instruction->raw.imm[0].offset;
-    else
-        *deciding_bytes = instruction->length;
+    *deciding_bytes = count_deciding_bytes(instruction);
     return describe(&decoded);
 }
 
