@@ -1,15 +1,13 @@
 /* Takes in mappings and runs. count_functions.c and count_calls.c make sense of them. */
 #include "collect/count_builder.h"
 
-#include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
 #include <unistd.h>
 
+#include "collect/count_files.h"
 #include "collect/count_only.h"
 #include "collect/count_stacks.h"
-#include "symbols/debug_file.h"
-#include "symbols/elf_layout.h"
 #include "symbols/lines.h"
 #include "symbols/sources.h"
 
@@ -30,8 +28,7 @@ struct count_builder {
     struct profile *profile;
     ARRAY(struct count_module) modules;
     ARRAY(struct mapping) mappings;
-    ARRAY(struct image *) offered;
-    struct count_module expected; /* read ahead, and not yet mapped */
+    struct count_files files;
     struct map mapping_numbers;   /* from a mapping's hash to its index plus 1 */
     struct map thread_numbers;    /* from pid and tid to an index plus 1 */
     struct context_tree contexts; /* whose functions are sites */
@@ -55,55 +52,20 @@ static uint32_t find_module(const struct count_builder *builder, enum module_kin
     return PROFILE_NONE;
 }
 
-static struct image **find_offered(const struct count_builder *builder,
-                                   const struct file_identity *identity)
-{
-    array_each (image, &builder->offered)
-        if (file_identity_equal(&(*image)->identity, identity))
-            return image;
-    return NULL;
-}
-
-static struct image *image_from_offer(int fd)
-{
-    char link[64];
-    char path[4096];
-    snprintf(link, sizeof link, "/proc/self/fd/%d", fd);
-    ssize_t length = readlink(link, path, sizeof path - 1);
-    path[length > 0 ? length : 0] = '\0';
-    return image_from_fd(fd, path);
-}
-
 void count_builder_offer_file(struct count_builder *builder, int fd)
 {
     struct stat status;
     if (fstat(fd, &status) == 0) {
         struct file_identity identity = file_identity(&status);
-        bool known = find_module(builder, MODULE_FILE, &identity) != PROFILE_NONE ||
-                     find_offered(builder, &identity);
-        struct image *image = known ? NULL : image_from_offer(fd);
-        if (image)
-            array_push(&builder->offered, image);
+        if (find_module(builder, MODULE_FILE, &identity) == PROFILE_NONE)
+            count_files_offer(&builder->files, fd, &identity);
     }
     close(fd);
 }
 
-static struct image *open_file(struct count_builder *builder, const char *path,
-                               const struct file_identity *identity)
+void count_builder_expect_file(struct count_builder *builder, const char *path)
 {
-    struct image **offered = find_offered(builder, identity);
-    if (offered) {
-        struct image *image = *offered;
-        *offered = builder->offered.items[--builder->offered.count];
-        free(image->path);
-        image->path = xstrdup(path);
-        return image;
-    }
-    struct image *image = image_from_path(path);
-    if (image && file_identity_equal(&image->identity, identity))
-        return image;
-    image_free(image);
-    return NULL;
+    count_files_expect(&builder->files, path);
 }
 
 static void warn_nameless(struct profile *profile, const char *path)
@@ -112,51 +74,6 @@ static void warn_nameless(struct profile *profile, const char *path)
                  "%s was changed, deleted or unreadable when tare came to read it, so its "
                  "functions are counted as one; leave it in place during the run to get names",
                  path);
-}
-
-static void read_symbols(struct count_module *module)
-{
-    static const char *const offset_tables[] = {".got", ".got.plt"};
-    const struct image *image = module->image;
-    if (!image_section_of_type(image, SHT_SYMTAB) || !image_section(image, ".debug_line"))
-        module->debug = debug_file_for(image);
-    elf_layout(&module->layout, image, module->debug);
-    for (size_t i = 0; i < LENGTH(offset_tables); i++) {
-        const Elf64_Shdr *table = elf64_getshdr(image_section(image, offset_tables[i]));
-        if (table)
-            module->offset_tables[i] = (struct address_range){table->sh_addr, table->sh_size};
-    }
-}
-
-void count_builder_expect_file(struct count_builder *builder, const char *path)
-{
-    struct image *image = image_from_path(path);
-    if (!image)
-        return;
-    builder->expected = (struct count_module){.identity = image->identity, .image = image};
-    read_symbols(&builder->expected);
-}
-
-static void load_module(struct count_builder *builder, struct count_module *module,
-                        struct profile_module *stored)
-{
-    struct arena *arena = &builder->profile->arena;
-    if (builder->expected.image &&
-        file_identity_equal(&builder->expected.identity, &module->identity)) {
-        *module = builder->expected;
-        builder->expected = (struct count_module){0};
-    } else {
-        if (stored->kind == MODULE_VDSO)
-            module->image = image_from_vdso();
-        else if (stored->kind == MODULE_FILE)
-            module->image = open_file(builder, stored->path, &module->identity);
-        if (!module->image)
-            return;
-        read_symbols(module);
-    }
-    const char *build_id = module->image->build_id;
-    stored->build_id = build_id ? arena_strdup(arena, build_id) : NULL;
-    stored->debug_path = module->debug ? arena_strdup(arena, module->debug->path) : NULL;
 }
 
 static uint32_t module_for(struct count_builder *builder, const struct count_mapping *mapping)
@@ -176,7 +93,7 @@ static uint32_t module_for(struct count_builder *builder, const struct count_map
         return known;
 
     stored.path = arena_strdup(&profile->arena, stored.path ? stored.path : "[unknown]");
-    load_module(builder, &module, &stored);
+    count_files_load(&builder->files, &module, &stored, &profile->arena);
     array_push(&profile->modules, stored);
     array_push(&builder->modules, module);
     return (uint32_t)builder->modules.count - 1;
@@ -417,14 +334,6 @@ static void add_totals(struct profile *profile)
         profile_set_total(profile, names[i], figure_count(sums[i], SOURCE_EXACT));
 }
 
-static void drop_symbols(struct count_module *module)
-{
-    layout_free(&module->layout);
-    image_free(module->image);
-    image_free(module->debug);
-    module->image = module->debug = NULL;
-}
-
 static void finish_module(struct count_builder *builder, uint32_t index, struct namer *namer)
 {
     struct profile *profile = builder->profile;
@@ -432,7 +341,7 @@ static void finish_module(struct count_builder *builder, uint32_t index, struct 
     const struct profile_module *stored = &profile->modules.items[index];
     if ((module->image && image_spoilt(module->image)) ||
         (module->debug && image_spoilt(module->debug)))
-        drop_symbols(module);
+        count_drop_symbols(module);
     if (!module->image && stored->kind == MODULE_FILE && stored->runs.count)
         warn_nameless(profile, stored->path);
     count_find_functions(profile, index, module, namer, &builder->sites);
@@ -440,7 +349,7 @@ static void finish_module(struct count_builder *builder, uint32_t index, struct 
         lines_read(profile, index, module->image);
         sources_keep(profile, index, module->image);
     }
-    drop_symbols(module);
+    count_drop_symbols(module);
     map_free(&module->code_offsets);
     map_free(&module->code_pids);
     map_free(&module->site_numbers);
@@ -460,12 +369,9 @@ void count_builder_finish(struct count_builder *builder)
 
     array_each (module, &builder->modules)
         map_free(&module->entries);
-    array_each (image, &builder->offered)
-        image_free(*image);
-    drop_symbols(&builder->expected);
+    count_files_free(&builder->files);
     array_free(&builder->modules);
     array_free(&builder->mappings);
-    array_free(&builder->offered);
     array_free(&builder->sites);
     map_free(&builder->mapping_numbers);
     map_free(&builder->thread_numbers);
