@@ -174,6 +174,16 @@ static uint64_t pin_launch(struct launch *launch, uint64_t top, uint64_t *enviro
     return top;
 }
 
+/* Newer kernels map the vDSO just after the loader, and so below it. Older ones put it above the
+ * stack, where it is no concern. */
+static uint64_t place_of_loader(const struct launch *launch)
+{
+    uint64_t vdso_end = *auxiliary(launch, AT_SYSINFO_EHDR) + VDSO_ROOM;
+    bool is_near = vdso_end < (uint64_t)_end + 2 * HUGE_PAGE_BYTES;
+
+    return align_up(larger((uint64_t)_end, is_near ? vdso_end : 0), HUGE_PAGE_BYTES);
+}
+
 /* Returns the address of its first instruction. */
 static uint64_t load_program(struct launch *launch, const struct handover *handover,
                              const char *path)
@@ -181,9 +191,7 @@ static uint64_t load_program(struct launch *launch, const struct handover *hando
     uint64_t environment_end = (uint64_t)launch->envp[launch->envc];
     /* Loaders sort objects by address, so the kernel's order gives the native count. Both places
      * are close to the code cache, so that RIP-relative operands still reach. */
-    uint64_t highest = larger((uint64_t)_end, *auxiliary(launch, AT_SYSINFO_EHDR) + VDSO_ROOM);
-    uint64_t above_vdso =
-        pinned & PIN_LAYOUT ? layout_loader_address() : align_up(highest, HUGE_PAGE_BYTES);
+    uint64_t loader_place = pinned & PIN_LAYOUT ? layout_loader_address() : place_of_loader(launch);
     uint64_t below_libraries = (uint64_t)cache.start - LIBRARY_ROOM;
     struct elf_image loader = {0};
     struct elf_image program;
@@ -192,9 +200,9 @@ static uint64_t load_program(struct launch *launch, const struct handover *hando
 
     descriptor_path(handover->program_fd, program_path, sizeof program_path);
     program = elf_image_map(handover->program_fd,
-                            handover->loader_fd >= 0 ? below_libraries : above_vdso, true);
+                            handover->loader_fd >= 0 ? below_libraries : loader_place, true);
     if (handover->loader_fd >= 0)
-        loader = elf_image_map(handover->loader_fd, above_vdso, true);
+        loader = elf_image_map(handover->loader_fd, loader_place, true);
     if (pinned & PIN_LAYOUT)
         layout_note_image(&program);
     if (*auxiliary(launch, AT_SYSINFO_EHDR))

@@ -20,6 +20,19 @@ static bool is_in_proc(int directory, const char *path, uint64_t device)
            status.st_dev == device;
 }
 
+/* These take no system call, which a seccomp filter of the program's might not allow. */
+static bool is_usual_directory(const char *path, size_t length)
+{
+    char by_id[32];
+    const char *const usual[] = {"/proc/self/", "/proc/thread-self/", by_id};
+
+    format_text(by_id, sizeof by_id, "/proc/%d/", this_thread()->process->pid);
+    for (unsigned i = 0; i < LENGTH_OF(usual); i++)
+        if (strlen(usual[i]) == length && memcmp(path, usual[i], length) == 0)
+            return true;
+    return false;
+}
+
 /* A path can reach a process's directory in endless ways, so the kernel is asked: the directory is
  * ours if our first thread is among its tasks, or among its siblings if it is a thread's. */
 static bool is_own_file(int directory, const char *path, const char *name)
@@ -31,8 +44,12 @@ static bool is_own_file(int directory, const char *path, const char *name)
     char pid[16] = {0};
     struct stat proc = {0};
 
-    if (start > length || !same_text(path + start, name) || (start && path[start - 1] != '/') ||
-        sys(lstat, "/proc/self", &proc) < 0 || sys(readlink, "/proc/self", pid, sizeof pid - 1) < 0)
+    if (start > length || !same_text(path + start, name) || (start && path[start - 1] != '/'))
+        return false;
+    if (is_usual_directory(path, start))
+        return true;
+    if (sys(newfstatat, AT_FDCWD, "/proc/self", &proc, AT_SYMLINK_NOFOLLOW) < 0 ||
+        sys(readlink, "/proc/self", pid, sizeof pid - 1) < 0)
         return false;
     format_text(probe, start + 1, "%s", path);
     for (unsigned i = 0; i < LENGTH_OF(ways_up); i++) {
