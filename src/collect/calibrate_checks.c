@@ -110,5 +110,5 @@ void calibrate_clocks(struct calibration *calibration)
                                       "some containers; run outside the container")
                      : figure_real(ticks / seconds, SOURCE_KERNEL);
     add_clock(calibration, "seconds", wall, SOURCE_CLOCK);
-    add_clock(calibration, "cpu_seconds", cpu, SOURCE_KERNEL);
+    add_clock(calibration, "cpu_seconds", cpu, SOURCE_CLOCK);
 }

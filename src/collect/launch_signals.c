@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/raw_syscall.h"
 #include "collect/launch.h"
 #include "collect/launch_witness.h"
 
@@ -15,7 +16,14 @@ static const int relayed[] = {SIGHUP,  SIGINT,  SIGQUIT, SIGTERM, SIGUSR1, SIGUS
 
 #define RELAYED_COUNT (sizeof relayed / sizeof *relayed)
 
-static sigset_t inherited_mask, inherited_ignored;
+/* libc's sigaction refuses the two signals that it takes over once there is a thread. */
+struct kernel_action {
+    void (*handler)(int);
+    uint64_t flags, restorer, mask;
+};
+
+static sigset_t inherited_mask;
+static bool inherited_ignored[NSIG];
 
 static struct {
     sigset_t mask;
@@ -30,10 +38,10 @@ __attribute__((constructor)) static void note_inheritance(void)
 {
     sigprocmask(SIG_SETMASK, NULL, &inherited_mask);
     for (int number = 1; number < NSIG; number++) {
-        struct sigaction action;
+        struct kernel_action action = {SIG_DFL, 0, 0, 0};
 
-        if (sigaction(number, NULL, &action) == 0 && action.sa_handler == SIG_IGN)
-            sigaddset(&inherited_ignored, number);
+        sys(rt_sigaction, number, NULL, &action, sizeof action.mask);
+        inherited_ignored[number] = action.handler == SIG_IGN;
     }
     /* Keep our files off a closed standard descriptor. The stand-in cannot be read or written,
      * and exec closes it again. */
@@ -44,8 +52,11 @@ __attribute__((constructor)) static void note_inheritance(void)
 
 static void restore_inheritance(void)
 {
-    for (int number = 1; number < NSIG; number++)
-        signal(number, sigismember(&inherited_ignored, number) == 1 ? SIG_IGN : SIG_DFL);
+    for (int number = 1; number < NSIG; number++) {
+        struct kernel_action action = {.handler = inherited_ignored[number] ? SIG_IGN : SIG_DFL};
+
+        sys(rt_sigaction, number, &action, NULL, sizeof action.mask);
+    }
     sigprocmask(SIG_SETMASK, &inherited_mask, NULL);
 }
 

@@ -107,10 +107,11 @@ static void *follow_program(void *context)
     }
 }
 
-void pacer_start(struct pacer *pacer, const sample_timeline *timeline, pace_array *paces)
+void pacer_start(struct pacer *pacer, sample_timeline *timeline, pace_array *paces)
 {
     sigset_t all, usual;
 
+    timeline->processor = -1;
     *pacer = (struct pacer){.timeline = timeline, .paces = paces};
     /* The thread then never allocates, and so holds no lock when tare forks. */
     array_reserve(paces, MOST_PACES);

@@ -28,7 +28,7 @@ struct pacer {
 
 /* Until pacer_stop, a thread takes a few microseconds every few milliseconds on the processor of
  * the timeline's latest sample. `paces` ends up in order of time, and not empty. */
-void pacer_start(struct pacer *pacer, const sample_timeline *timeline, pace_array *paces);
+void pacer_start(struct pacer *pacer, sample_timeline *timeline, pace_array *paces);
 void pacer_stop(struct pacer *pacer);
 
 #endif

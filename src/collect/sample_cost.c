@@ -87,6 +87,7 @@ uint64_t cost_of_ptrace_sample(void)
     double costs[TRIALS];
     size_t count = 0;
     sigset_t all, usual;
+    int status;
 
     if (shared == MAP_FAILED)
         return 0;
@@ -98,9 +99,12 @@ uint64_t cost_of_ptrace_sample(void)
         spin(shared);
     if (child > 0 && ptrace(PTRACE_SEIZE, child, 0, 0) == 0)
         count = time_stops(child, shared, costs);
-    if (child > 0 && waitpid(child, NULL, __WALL | WNOHANG) >= 0) {
+    /* Once it is reaped, its pid may be another process's. */
+    if (child > 0 &&
+        waitid(P_PID, (id_t)child, &(siginfo_t){0}, WEXITED | WNOHANG | WNOWAIT | __WALL) == 0) {
         kill(child, SIGKILL);
-        waitpid(child, NULL, __WALL);
+        while (waitpid(child, &status, __WALL) == child && WIFSTOPPED(status))
+            continue;
     }
     sigprocmask(SIG_SETMASK, &usual, NULL);
     munmap(shared, sizeof *shared);
