@@ -6,6 +6,13 @@
 #include "base/sort.h"
 #include "explain/diff.h"
 
+bool diff_has_stalls(const struct diff *diff)
+{
+    const struct figure *old = profile_total(diff->profiles[OLD], "memory_stall");
+    const struct figure *new = profile_total(diff->profiles[NEW], "memory_stall");
+    return old && !old->missing && new && !new->missing;
+}
+
 static void add_row(struct diff *diff, const struct profile_function *function,
                     const struct memory_cost *old, const struct memory_cost *new)
 {
@@ -15,7 +22,7 @@ static void add_row(struct diff *diff, const struct profile_function *function,
         function,
         old,
         new,
-        .change = to->stalled_seconds - from->stalled_seconds,
+        .change = diff_has_stalls(diff) ? to->stalled_seconds - from->stalled_seconds : 0,
         .traffic_change =
             (int64_t)(to->read_bytes + to->write_bytes - from->read_bytes - from->write_bytes),
     };

@@ -17,4 +17,7 @@ struct diff_stall {
 /* Fills in diff->stalls, unless the profiles were measured in different ways. */
 bool compare_memory(struct diff *diff, struct profile *const *profiles);
 
+/* If either profile has no figure for the stall, rows have no change in it, only in traffic. */
+bool diff_has_stalls(const struct diff *diff);
+
 #endif

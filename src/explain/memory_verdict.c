@@ -11,6 +11,9 @@ static const double saturation = 0.6;
 /* Beyond this, the peak's own noise does not explain traffic above it. */
 static const double far_above = 1.3;
 
+/* Faulting in an array takes up to about two thirds of a short run, and deserves no warning. */
+static const double mostly = 0.85, notable_seconds = 0.05;
+
 static double value_or(const struct profile *profile, const char *name, double otherwise)
 {
     const struct figure *figure = profile_total(profile, name);
@@ -48,7 +51,7 @@ static struct figure share_of_peak(struct profile *profile)
         return figure_missing("the peak is not known; run tare peak, or give it with --peak");
     double share = bandwidth.value / use->peak;
     if (share > far_above)
-        profile_warn(profile, "the traffic is %.3g times the peak, which cannot be: %s", share,
+        profile_warn(profile, "the traffic is %.1f times the peak, which cannot be: %s", share,
                      !use->peak_threads ? "check the rate given with --peak"
                      : bandwidth.source == SOURCE_MODEL
                          ? "the caches held more than the model's, or the peak is too low; run "
@@ -74,6 +77,17 @@ static enum memory_verdict judge(const struct profile *profile, double streaming
                : VERDICT_LATENCY;
 }
 
+static void warn_of_kernel_time(struct profile *profile)
+{
+    double system = value_or(profile, "system_seconds", 0);
+    double share = system / value_or(profile, "cpu_seconds", 1);
+    if (profile->memory.modelled && system >= notable_seconds && share >= mostly)
+        profile_warn(profile,
+                     "%.0f%% of the CPU time was in the kernel, whose stalls and traffic the model "
+                     "does not see; for those, use a processor's own counters",
+                     100 * share);
+}
+
 void memory_conclude(struct profile *profile, const struct memory_context *context)
 {
     static const char *const promised[] = {"memory_stall", "memory_read_bytes",
@@ -85,4 +99,5 @@ void memory_conclude(struct profile *profile, const struct memory_context *conte
     profile_set_total(profile, "memory_peak_share", share_of_peak(profile));
     profile->memory.verdict = judge(profile, context->streaming);
     profile->memory.measured = true;
+    warn_of_kernel_time(profile);
 }

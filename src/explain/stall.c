@@ -332,7 +332,7 @@ static double together(double error, double independent_error)
 struct figure stall_fraction(const struct stall_cost *cost)
 {
     if (cost->samples < FEWEST_SAMPLES || !(cost->seconds > 0))
-        return figure_missing("too short to sample; give it at least 0.1 s of work");
+        return figure_missing("too short to sample; give it at least 0.1 s of work in user mode");
     double value = MIN(1, cost->stalled / cost->seconds), samples = (double)cost->samples;
     double margin = Z_95 * sqrt(value * (1 - value) / samples) + 1 / samples;
     struct figure figure = figure_real(value, SOURCE_MODEL);

@@ -6,6 +6,7 @@
 #include "base/sort.h"
 #include "explain/stall_code.h"
 
+#define FEWEST_INTERVALS 4U
 #define MOST_INTERVALS 60U
 #define SAMPLES_PER_INTERVAL 20U
 
@@ -19,7 +20,7 @@ void stall_spread_over_time(const struct profile *profile, const struct memory_e
 {
     size_t count = MIN(MOST_INTERVALS, evidence->timeline.count / SAMPLES_PER_INTERVAL);
 
-    if (!count || !(evidence->seconds > 0))
+    if (count < FEWEST_INTERVALS || !(evidence->seconds > 0))
         return;
     double *weights = xcalloc(profile->sampling.sites.count + 1, sizeof *weights);
     double length = evidence->seconds / (double)count;

@@ -56,23 +56,33 @@ static struct number_text moved(const struct memory_cost *cost)
     return size_text(cost ? (double)cost->read_bytes + (double)cost->write_bytes : 0);
 }
 
+static double size_of(const struct diff_stall *row, bool has_stalls)
+{
+    return fabs(has_stalls ? row->change : (double)row->traffic_change);
+}
+
 const char *memory_diff_sentence(struct arena *arena, const struct diff *diff, size_t index,
                                  size_t top)
 {
     if (index >= diff->stalls.count || index >= MOST_SENTENCES || (top && index >= top))
         return NULL;
     const struct diff_stall *row = &diff->stalls.items[index];
-    if (index && fabs(row->change) <= notable_share * fabs(diff->stalls.items[0].change))
+    bool has_stalls = diff_has_stalls(diff);
+    if (index &&
+        size_of(row, has_stalls) <= notable_share * size_of(diff->stalls.items, has_stalls))
         return NULL;
+    const char *stall = has_stalls ? arena_printf(arena, "stalled %s, %s", stalled(row->new).text,
+                                                  movement(arena, row->change, stalled(row->old)))
+                                   : "";
+    bool looks_same = strcmp(moved(row->new).text, moved(row->old).text) == 0;
     const char *traffic =
         diff->profiles[NEW]->memory.modelled
-            ? arena_printf(arena, "; moves %s, %s", moved(row->new).text,
-                           movement(arena, (double)row->traffic_change, moved(row->old)))
+            ? arena_printf(
+                  arena, "%smoves %s, %s", has_stalls ? "; " : "", moved(row->new).text,
+                  movement(arena, looks_same ? 0 : (double)row->traffic_change, moved(row->old)))
             : "";
     char *name = text_abridged(row->function->name);
-    const char *sentence =
-        arena_printf(arena, "%s: stalled %s, %s%s.", name, stalled(row->new).text,
-                     movement(arena, row->change, stalled(row->old)), traffic);
+    const char *sentence = arena_printf(arena, "%s: %s%s.", name, stall, traffic);
     free(name);
     return sentence;
 }
@@ -102,7 +112,8 @@ void memory_diff_json(struct json *json, const struct diff *diff, size_t top)
         json_text(json, "name", row->function->name);
         write_side(json, diff, OLD, row->old);
         write_side(json, diff, NEW, row->new);
-        json_double(json, "stall_seconds_change", row->change);
+        if (diff_has_stalls(diff))
+            json_double(json, "stall_seconds_change", row->change);
         if (diff->profiles[NEW]->memory.modelled)
             json_signed(json, "traffic_bytes_change", row->traffic_change);
         json_end_object(json);

@@ -81,7 +81,9 @@ static const char *against_peak(struct arena *arena, const struct profile *profi
                        : use->peak_threads == 1
                            ? "what one thread can get here"
                            : arena_printf(arena, "what %u threads can get here", use->peak_threads);
-    return arena_printf(arena, ", %s of %s", portion_text(share->value).text, peak);
+    bool is_over = profile_total(profile, "memory_bandwidth")->value > use->peak;
+    return arena_printf(arena, ", %s%s of %s", is_over ? "over " : "",
+                        portion_text(share->value).text, peak);
 }
 
 static const char *verdict_clause(const struct profile *profile)

@@ -5,6 +5,7 @@ import io
 import json
 import re
 import statistics
+import sys
 
 import support
 
@@ -116,6 +117,29 @@ class Memory(support.TestCase):
         self.assertGreater(report["totals"]["memory_bandwidth"]["value"], 0)
         self.assertNotRegex("".join(report["warnings"]), "different work")
 
+        diff = self.tare_json("diff", measured("all")[1], "tare.data")
+        self.assertTrue(diff["memory"]["functions"])
+        for function in diff["memory"]["functions"]:
+            self.assertNotIn("stall_seconds_change", function)
+        text = self.tare("diff", measured("all")[1], "tare.data").stdout
+        self.assertIn("stream: moves", text)
+        self.assertNotIn(": stalled", text)
+
+    def test_a_run_in_the_kernel_says_what_is_unseen(self):
+        done = self.tare("memory", "--model", "--", "dd", "if=/dev/zero", "of=/dev/null", "bs=64M",
+                         "count=100", env=ENV)
+        self.assertRegex(done.stderr, r"warning: \d+% of the CPU time was in the kernel")
+
+    def test_both_runs_inherit_every_ignored_signal(self):
+        """posix_spawn leaves libc's own two ignored, and tare's threads must not undo that."""
+        show = ["sh", "-c", "grep SigIgn /proc/self/status >> seen"]
+        spawn = ("import os, sys; "
+                 "os.waitpid(os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ), 0)")
+        for prefix in ([], [support.TARE, "memory", "--model", "--"]):
+            self.run_command([sys.executable, "-c", spawn, *prefix, *show], env=ENV)
+        native, *runs = (self.dir / "seen").read_text().splitlines()
+        self.assertEqual(runs, [native, native])
+
     def test_too_short_a_run_says_so_and_keeps_its_status(self):
         done = self.tare("memory", "--model", "--", "false", env=ENV)
         self.assertEqual(done.returncode, 1, done.stderr)
@@ -139,6 +163,7 @@ class Memory(support.TestCase):
         report = self.given("1B/s")
         self.assertEqual(report["totals"]["memory_peak_share"]["value"], 1)
         self.assertRegex("\n".join(report["warnings"]), "times the peak.*--peak")
+        self.assertIn("over 100% of the given", self.tare("report").stdout)
 
     def test_bad_command_lines_run_nothing(self):
         for rate in ("", "fast", "0", "0GB/s", "-1GB/s", "6.4", "6.4Gb/s", "6.4GB/h", "6.4XB/s",
