@@ -113,7 +113,7 @@ void arena_free(struct arena *arena)
 
 void heap_prepare(size_t size)
 {
-    const size_t page = 4096, step = 512 << 10, most = 6 << 20;
+    const size_t page = 4096, step = 512 << 10, most = 8 << 20;
     static size_t prepared;
     if (size < prepared + step || size > most)
         return;

@@ -206,8 +206,9 @@ bool count_builder_expect_run(struct count_builder *builder, uint32_t mapping, u
 {
     const struct mapping *mapped = &builder->mappings.items[mapping];
     struct count_module *module = &builder->modules.items[mapped->module];
-    module->expected_runs++;
-    return is_original(module, module_address(builder, mapped, address), code, size);
+    /* Beyond that, the run is long enough for the file's pages to matter more than the wait. */
+    return ++module->expected_runs <= FEWEST_RUNS_TO_MERGE &&
+           is_original(module, module_address(builder, mapped, address), code, size);
 }
 
 void count_builder_add_run(struct count_builder *builder, const struct count_run *run)

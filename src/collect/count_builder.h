@@ -60,7 +60,7 @@ uint32_t count_builder_add_mapping(struct count_builder *builder,
                                    const struct count_mapping *mapping);
 
 /* Work that can be done while the program still runs. The first reads, once, the symbols of a file
- * that is likely to be mapped. The second returns whether the code is that of the mapping's file.
+ * that is likely to be mapped. The second returns true if it found the code to be the file's.
  */
 void count_builder_expect_file(struct count_builder *builder, const char *path);
 bool count_builder_expect_run(struct count_builder *builder, uint32_t mapping, uint64_t address,

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <gnu/libc-version.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -114,7 +115,7 @@ static int serve_until_exit(struct ledger_keeper *keeper, pid_t child)
             nap = SHORTEST_NAP_NS;
         keeper_serve(keeper, nap, &usual);
         if (nap < LONGEST_NAP_NS)
-            nap += nap / 64;
+            nap += nap / 128;
     }
     sigprocmask(SIG_SETMASK, &usual, NULL);
     return status;
@@ -151,10 +152,30 @@ static bool run(struct ledger_keeper *keeper, const char *path, const struct cou
     expect_c_library(keeper->builder);
     launch_finish(serve_until_exit(keeper, child), keeper->profile);
     keeper_collect_all(keeper);
-    count_builder_finish(keeper->builder);
     pinning_record(&options->pinning, keeper->ledger->pins.unpinned, keeper->profile);
     return !keeper->ledger->failed ||
            fail(error, "%.*s", (int)sizeof keeper->ledger->failure, keeper->ledger->failure);
+}
+
+static void *close_keeper(void *keeper)
+{
+    keeper_close(keeper);
+    return NULL;
+}
+
+/* Freeing the ledger's pages is a notable part of a short count, so another core does it. */
+static void finish_and_close(struct ledger_keeper *keeper)
+{
+    struct count_builder *builder = keeper->builder;
+    pthread_t closer;
+    bool in_parallel = pthread_create(&closer, NULL, close_keeper, keeper) == 0;
+
+    if (builder)
+        count_builder_finish(builder);
+    if (in_parallel)
+        pthread_join(closer, NULL);
+    else
+        keeper_close(keeper);
 }
 
 bool count_translated(const struct count_options *options, struct profile *profile,
@@ -176,7 +197,7 @@ bool count_translated(const struct count_options *options, struct profile *profi
         keeper->memory = options->memory;
         keeper->profile = profile;
         counted = keeper_open(keeper, &engine, error) && run(keeper, path, options, error);
-        keeper_close(keeper);
+        finish_and_close(keeper);
         free(keeper);
     }
     free(path);

@@ -21,7 +21,7 @@
 #include "wire/channel.h"
 
 #define MAX_CONNECTIONS 256U
-#define BYTES_PER_BLOCK 144U /* that counting one will take */
+#define BYTES_PER_BLOCK 200U /* that counting one will take */
 #define STARTING_NAPS 500
 #define STARTING_NAP_NS 500000L
 
@@ -279,7 +279,7 @@ bool keeper_collect(struct ledger_keeper *keeper)
             count_record(keeper, reader);
             counted = true;
         } else {
-            record_reader_allocate_ahead(reader);
+            record_reader_tend_pages(reader);
             blocks += reader->blocks.count;
         }
         keeper->readers.items[kept++] = *reader;

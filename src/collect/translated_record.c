@@ -139,15 +139,19 @@ void record_reader_catch_up(struct record_reader *reader, uint32_t end,
     }
 }
 
-void record_reader_allocate_ahead(struct record_reader *reader)
+void record_reader_tend_pages(struct record_reader *reader)
 {
-    const uint32_t step = 128 << 10;
+    const uint32_t step = 128 << 10, most_kept = 4 << 20;
+    uint32_t done = reader->position / step * step;
+    char *start = (char *)reader->record;
 
     /* Many short processes would waste more than they gain. */
-    if (reader->position < step || reader->position + 3 * step > RECORD_LOG_SIZE)
+    if (!done || reader->allocated >= done + 3 * step || done + 3 * step > RECORD_LOG_SIZE)
         return;
-    if (reader->allocated < reader->position)
-        reader->allocated = reader->position / step * step;
-    for (; reader->allocated < reader->position + 2 * step; reader->allocated += step)
-        madvise((char *)reader->record + reader->allocated, step, MADV_POPULATE_READ);
+    if (done > most_kept)
+        madvise(start + most_kept, done - most_kept, MADV_DONTNEED);
+    if (reader->allocated < done)
+        reader->allocated = done;
+    madvise(start + reader->allocated, done + 3 * step - reader->allocated, MADV_POPULATE_READ);
+    reader->allocated = done + 3 * step;
 }

@@ -31,8 +31,8 @@ void record_reader_catch_up(struct record_reader *reader, uint32_t end,
                             struct count_builder *builder);
 
 /* Gives the record the pages that its log will soon need, so that the engine only has to map them.
- */
-void record_reader_allocate_ahead(struct record_reader *reader);
+ * Unmaps what has been read of a long log, which is not needed again until the end. */
+void record_reader_tend_pages(struct record_reader *reader);
 
 /* Works out how often each block ran, and gives that to the builder. */
 void record_reader_count(struct record_reader *reader, int ledger_fd,
