@@ -124,3 +124,8 @@ void heap_prepare(size_t size)
     free(memory);
     prepared = size;
 }
+
+void heap_release(void)
+{
+    malloc_trim(0);
+}

@@ -18,6 +18,8 @@ char *xvasprintf(const char *format, va_list arguments) ALLOCATOR(xvasprintf)
 
 /* Takes the page faults for this much future allocation now, while there is time to spare. */
 void heap_prepare(size_t size);
+/* Gives all free memory back to the system. */
+void heap_release(void);
 
 /* Many small pieces that are freed together. Starts as {0}. */
 struct arena {

@@ -201,14 +201,40 @@ static bool is_original(const struct count_module *module, uint64_t address, con
     return original && memcmp(original, code, size) == 0;
 }
 
-bool count_builder_expect_run(struct count_builder *builder, uint32_t mapping, uint64_t address,
-                              const uint8_t *code, uint32_t size)
+static void store_run(struct count_builder *builder, uint32_t module, const struct profile_run *run)
 {
-    const struct mapping *mapped = &builder->mappings.items[mapping];
-    struct count_module *module = &builder->modules.items[mapped->module];
-    /* Beyond that, the run is long enough for the file's pages to matter more than the wait. */
-    return ++module->expected_runs <= FEWEST_RUNS_TO_MERGE &&
-           is_original(module, module_address(builder, mapped, address), code, size);
+    run_array *runs = &builder->profile->modules.items[module].runs;
+    merge_if_doubled(builder, module, FEWEST_RUNS_TO_MERGE);
+    if (!runs->capacity)
+        array_reserve(runs,
+                      MIN(builder->modules.items[module].expected_runs, FEWEST_RUNS_TO_MERGE));
+    array_push(runs, *run);
+}
+
+bool count_builder_place_run(struct count_builder *builder, const struct count_run *run,
+                             struct placed_run *placed)
+{
+    const struct mapping *mapping = &builder->mappings.items[run->mapping];
+    struct count_module *module = &builder->modules.items[mapping->module];
+    struct profile_run stored = {.address = module_address(builder, mapping, run->address),
+                                 .target_module = PROFILE_NONE};
+    set_target(builder, run, &stored);
+    *placed =
+        (struct placed_run){stored.address,       stored.target,        mapping->module,
+                            stored.target_module, (uint16_t)run->size,  (uint8_t)run->instructions,
+                            (uint8_t)run->loads,  (uint8_t)run->stores, (uint8_t)run->ending};
+    module->expected_runs++;
+    return run->size && !run->slot && is_original(module, stored.address, run->code, run->size);
+}
+
+void count_builder_add_placed(struct count_builder *builder, const struct placed_run *placed,
+                              struct run_counts counts)
+{
+    store_run(builder, placed->module,
+              &(struct profile_run){placed->address, counts.count, counts.taken,
+                                    counts.rep_iterations, placed->target, placed->target_module,
+                                    .code = PROFILE_NONE, placed->size, placed->instructions,
+                                    placed->loads, placed->stores, placed->ending});
 }
 
 void count_builder_add_run(struct count_builder *builder, const struct count_run *run)
@@ -230,15 +256,10 @@ void count_builder_add_run(struct count_builder *builder, const struct count_run
         .stores = run->stores,
         .ending = run->ending,
     };
-    if (!run->is_original && !is_original(module, stored.address, run->code, run->size))
+    if (!is_original(module, stored.address, run->code, run->size))
         stored.code = keep_code(builder, mapping, stored.address, run);
     set_target(builder, run, &stored);
-
-    merge_if_doubled(builder, mapping->module, FEWEST_RUNS_TO_MERGE);
-    run_array *runs = &builder->profile->modules.items[mapping->module].runs;
-    if (!runs->capacity)
-        array_reserve(runs, MIN(module->expected_runs, FEWEST_RUNS_TO_MERGE));
-    array_push(runs, stored);
+    store_run(builder, mapping->module, &stored);
 }
 
 size_t count_builder_function_starts(struct count_builder *builder, uint32_t mapping,

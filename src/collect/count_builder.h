@@ -41,7 +41,18 @@ struct count_run {
     uint64_t target;
     uint32_t target_mapping; /* COUNT_NO_MAPPING if unknown */
     uint64_t slot;           /* the address in jmp or call *slot(%rip), else 0 */
-    bool is_original;        /* as count_builder_expect_run said; false if nobody asked */
+};
+
+/* A run of a file's own code, in the terms of the profile, and without its counts. */
+struct placed_run {
+    uint64_t address, target;
+    uint32_t module, target_module;
+    uint16_t size;
+    uint8_t instructions, loads, stores, ending;
+};
+
+struct run_counts {
+    uint64_t count, taken, rep_iterations;
 };
 
 #define COUNT_NO_MAPPING UINT32_MAX
@@ -59,12 +70,16 @@ void count_builder_offer_file(struct count_builder *builder, int fd);
 uint32_t count_builder_add_mapping(struct count_builder *builder,
                                    const struct count_mapping *mapping);
 
-/* Work that can be done while the program still runs. The first reads, once, the symbols of a file
- * that is likely to be mapped. The second returns true if it found the code to be the file's.
- */
+/* Reads, once, the symbols of a file that is likely to be mapped, while there is time. */
 void count_builder_expect_file(struct count_builder *builder, const char *path);
-bool count_builder_expect_run(struct count_builder *builder, uint32_t mapping, uint64_t address,
-                              const uint8_t *code, uint32_t size);
+
+/* count_builder_add_run in two steps, for a run of at most 255 instructions. The first can come
+ * before the counts are known. It sets only the address, and returns false, if the code is not the
+ * file's or the target is in a slot. */
+bool count_builder_place_run(struct count_builder *builder, const struct count_run *run,
+                             struct placed_run *placed);
+void count_builder_add_placed(struct count_builder *builder, const struct placed_run *placed,
+                              struct run_counts counts);
 
 /* Equal runs of one module are merged, whichever process ran them at whichever address. */
 void count_builder_add_run(struct count_builder *builder, const struct count_run *run);

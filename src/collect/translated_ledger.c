@@ -21,7 +21,7 @@
 #include "wire/channel.h"
 
 #define MAX_CONNECTIONS 256U
-#define BYTES_PER_BLOCK 200U /* that counting one will take */
+#define BYTES_PER_BLOCK 160U /* that counting one will take */
 #define STARTING_NAPS 500
 #define STARTING_NAP_NS 500000L
 
@@ -280,6 +280,7 @@ bool keeper_collect(struct ledger_keeper *keeper)
             counted = true;
         } else {
             record_reader_tend_pages(reader);
+            ready_tidy(&reader->ready);
             blocks += reader->blocks.count;
         }
         keeper->readers.items[kept++] = *reader;

@@ -18,7 +18,7 @@ void record_reader_close(struct record_reader *reader)
     munmap((void *)reader->record, sizeof(struct record));
     array_free(&reader->mappings);
     array_free(&reader->blocks);
-    array_free(&reader->is_original);
+    ready_free(&reader->ready);
     array_free(&reader->units);
     array_free(&reader->stops);
     array_free(&reader->threads);
@@ -52,6 +52,27 @@ static bool take_mapping(struct record_reader *reader, const struct mapping_entr
     return true;
 }
 
+struct count_run record_reader_run(const struct record_reader *reader,
+                                   const struct block_entry *block)
+{
+    uint32_t target = block->target_mapping;
+
+    return (struct count_run){
+        .mapping = reader->mappings.items[block->mapping],
+        .address = block->address,
+        .code = block->code,
+        .size = block->size.bytes,
+        .instructions = block->size.instructions,
+        .loads = block->size.loads,
+        .stores = block->size.stores,
+        .ending = block->ending,
+        .target = block->target,
+        .target_mapping =
+            target < reader->mappings.count ? reader->mappings.items[target] : COUNT_NO_MAPPING,
+        .slot = block->slot ? block->address + block->size.bytes + (uint64_t)block->slot : 0,
+    };
+}
+
 static bool take_block(struct record_reader *reader, const struct block_entry *block,
                        struct count_builder *builder)
 {
@@ -60,10 +81,15 @@ static bool take_block(struct record_reader *reader, const struct block_entry *b
         block->mapping >= reader->mappings.count ||
         block->counter >= reader->record->counter_count || block->ending > ENDS_RETURN)
         return false;
+    if (!reader->ready.given_up) {
+        struct count_run run = record_reader_run(reader, block);
+        struct ready_run ready = {
+            .block = (uint32_t)reader->blocks.count, block->counter, .has_rep = block->rep};
+
+        ready.is_complete = count_builder_place_run(builder, &run, &ready.placed);
+        ready_add(&reader->ready, ready);
+    }
     array_push(&reader->blocks, block);
-    array_push(&reader->is_original,
-               count_builder_expect_run(builder, reader->mappings.items[block->mapping],
-                                        block->address, block->code, block->size.bytes));
     return true;
 }
 

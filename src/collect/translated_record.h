@@ -2,7 +2,7 @@
 #ifndef TARE_COLLECT_TRANSLATED_RECORD_H
 #define TARE_COLLECT_TRANSLATED_RECORD_H
 
-#include "collect/count_builder.h"
+#include "collect/translated_ready.h"
 #include "wire/record.h"
 
 struct record_reader {
@@ -13,7 +13,7 @@ struct record_reader {
     bool damaged, counted;
     ARRAY(uint32_t) mappings; /* as the builder numbers them */
     ARRAY(const struct block_entry *) blocks;
-    ARRAY(bool) is_original; /* for each block: its code is the file's */
+    struct ready_runs ready;
     ARRAY(const struct unit_entry *) units;
     ARRAY(const struct stop_entry *) stops;
     ARRAY(const struct thread_entry *) threads;
@@ -25,6 +25,10 @@ uint32_t add_origin(struct count_builder *builder, const struct code_origin *ori
                     const char *path, int pid);
 
 bool record_reader_open(struct record_reader *reader, int ledger_fd, uint32_t extent);
+
+/* A whole block, without its counts. */
+struct count_run record_reader_run(const struct record_reader *reader,
+                                   const struct block_entry *block);
 
 /* Takes in the log up to `end`. Doing so while the program runs saves time afterwards. */
 void record_reader_catch_up(struct record_reader *reader, uint32_t end,

@@ -20,6 +20,7 @@ struct solution {
     uint32_t counter_count;
     uint64_t *counters; /* of all threads together */
     struct block_count *blocks;
+    bool is_whole; /* no thread was still running, or killed */
 };
 
 /* Adds one extent's counters to the sum, and returns the instructions that they stand for. A read,
@@ -99,8 +100,9 @@ static void count_threads(struct solution *solution, int ledger_fd)
     free(totals);
 }
 
-static struct count_run run_of(const struct record_reader *reader, const struct block_entry *block,
-                               struct run_size size, uint64_t count)
+static struct count_run prefix_of(const struct record_reader *reader,
+                                  const struct block_entry *block, struct run_size size,
+                                  uint64_t count)
 {
     return (struct count_run){
         .mapping = reader->mappings.items[block->mapping],
@@ -124,7 +126,7 @@ static void count_stops(struct solution *solution, int64_t *const *balances)
         const struct stop_entry *stop = reader->stops.items[i];
         const struct block_entry *block = reader->blocks.items[stop->block];
         uint64_t count = solution->counters[stop->counter];
-        struct count_run run = run_of(reader, block, stop->prefix, count);
+        struct count_run run = prefix_of(reader, block, stop->prefix, count);
 
         if (stop->counted)
             solution->blocks[stop->block].runs -= (int64_t)count;
@@ -172,38 +174,50 @@ static void count_units_and_stops(struct solution *solution)
 }
 
 /* Where a thread was killed, the flows are a little off, and can be below zero. */
-static void count_block(const struct solution *solution, size_t number, bool whole)
+static struct run_counts counts_of(const struct solution *solution, size_t block, uint32_t counter,
+                                   enum run_ending ending, bool has_rep)
 {
-    const struct record_reader *reader = solution->reader;
-    const struct block_entry *block = reader->blocks.items[number];
-    struct block_count count = solution->blocks[number];
-    int64_t first_tier = (int64_t)solution->counters[block->counter];
-    int64_t second = (int64_t)solution->counters[block->counter + 1];
-    int64_t runs = count.runs + first_tier;
-    int64_t taken = count.taken + first_tier - second;
-    struct count_run run =
-        run_of(reader, block, block->size, runs < 0 && !whole ? 0 : (uint64_t)runs);
+    int64_t first_tier = (int64_t)solution->counters[counter];
+    int64_t second = (int64_t)solution->counters[counter + 1];
+    int64_t runs = solution->blocks[block].runs + first_tier;
+    int64_t taken = solution->blocks[block].taken + first_tier - second;
+    struct run_counts counts = {runs < 0 && !solution->is_whole ? 0 : (uint64_t)runs,
+                                .rep_iterations = has_rep ? (uint64_t)second : 0};
 
-    run.ending = block->ending;
-    run.is_original = reader->is_original.items[number];
-    if (block->ending == ENDS_CONDITIONAL && taken > 0)
-        run.taken = (uint64_t)taken < run.count ? (uint64_t)taken : run.count;
-    run.rep_iterations = block->rep ? (uint64_t)second : 0;
-    run.target = block->target;
-    if (block->target_mapping < reader->mappings.count)
-        run.target_mapping = reader->mappings.items[block->target_mapping];
-    if (block->slot)
-        run.slot = block->address + block->size.bytes + (uint64_t)block->slot;
-    if (run.count || run.rep_iterations)
-        count_builder_add_run(solution->builder, &run);
+    if (ending == ENDS_CONDITIONAL && taken > 0)
+        counts.taken = (uint64_t)taken < counts.count ? (uint64_t)taken : counts.count;
+    return counts;
+}
+
+static void count_block(const struct solution *solution, size_t number)
+{
+    const struct block_entry *block = solution->reader->blocks.items[number];
+    struct count_run run = record_reader_run(solution->reader, block);
+    struct run_counts counts = counts_of(solution, number, block->counter, run.ending, block->rep);
+
+    run.count = counts.count;
+    run.taken = counts.taken;
+    run.rep_iterations = counts.rep_iterations;
+    count_builder_add_run(solution->builder, &run);
+}
+
+static void count_ready(void *context, const struct ready_run *ready)
+{
+    const struct solution *solution = context;
+    struct run_counts counts =
+        counts_of(solution, ready->block, ready->counter, ready->placed.ending, ready->has_rep);
+
+    if (!ready->is_complete)
+        count_block(solution, ready->block);
+    else if (counts.count || counts.rep_iterations)
+        count_builder_add_placed(solution->builder, &ready->placed, counts);
 }
 
 void record_reader_count(struct record_reader *reader, int ledger_fd,
                          const struct engine_options *options, struct count_builder *builder)
 {
     struct solution solution = {reader, builder, options, reader->record->counter_count,
-                                NULL,   NULL};
-    bool whole = reader->record->state != RECORD_OPEN;
+                                .is_whole = reader->record->state != RECORD_OPEN};
 
     if (reader->damaged || solution.counter_count > MAX_COUNTERS)
         return;
@@ -211,8 +225,9 @@ void record_reader_count(struct record_reader *reader, int ledger_fd,
     solution.blocks = xcalloc(reader->blocks.count + 1, sizeof *solution.blocks);
     count_threads(&solution, ledger_fd);
     count_units_and_stops(&solution);
-    for (size_t i = 0; i < reader->blocks.count; i++)
-        count_block(&solution, i, whole);
+    ready_visit(&reader->ready, count_ready, &solution);
+    for (size_t i = 0; reader->ready.given_up && i < reader->blocks.count; i++)
+        count_block(&solution, i);
     free(solution.counters);
     free(solution.blocks);
 }
