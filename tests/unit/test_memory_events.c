@@ -136,7 +136,7 @@ TEST(controllers_come_first_and_fractions_stay_in_range)
     assert_near(total(&profile, "store_buffer_full_share"), 1, 0);
     assert_near(total(&profile, "memory_peak_share"), 1, 0);
     assert_int_equal(profile.warnings.count, 1);
-    assert_non_null(strstr(profile.warnings.items[0], "3 times the peak"));
+    assert_non_null(strstr(profile.warnings.items[0], "3.0 times the peak"));
     profile_free(&profile);
 }
 
