@@ -55,10 +55,7 @@ static void add_traffic(struct stall_cost *cost, const struct cache_counts *coun
 /* A view into `all`, not to be freed. */
 static member_array members_of(const member_array *all, uint32_t function)
 {
-    size_t first = function ? array_count_up_to(all, function, function - 1) : 0;
-    size_t count = array_count_up_to(all, function, function) - first;
-
-    return (member_array){count ? all->items + first : NULL, count, 0};
+    return array_with_key(all, function, function);
 }
 
 static double seconds_of(const struct profile_sampling *sampling, uint64_t weight)
